@@ -1,0 +1,1 @@
+"""What the document models stand on: text, encoders, devices, records and metrics. It knows no task."""

@@ -1,0 +1,100 @@
+"""Projections, normalisation, activations and dropout. Values between them are float32."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from flax import nnx
+from jaxtyping import Array, Float, Key
+
+from docjax.errors import InputError
+from docjax.parameters import placeholder
+
+# One key a sequence, so that its dropout does not depend on its place in the batch. None turns dropout off.
+RowKeys = Key[Array, "batch"] | None
+
+
+@partial(jax.custom_vjp, nondiff_argnums=(0, 3))
+def product(axes: str, left: Array, right: Array, dtype: str) -> Array:
+    """An einsum that reads `dtype` and gives float32, forwards and backwards."""
+    precision = jax.lax.Precision.HIGHEST if dtype == "float32" else None
+    operands = left.astype(dtype), right.astype(dtype)
+    return jnp.einsum(axes, *operands, precision=precision, preferred_element_type=jnp.float32)
+
+
+def _product_forward(axes: str, left: Array, right: Array, dtype: str) -> Any:
+    return product(axes, left, right, dtype), (left, right)
+
+
+def _product_backward(axes: str, dtype: str, operands: Any, cotangent: Array) -> Any:
+    # JAX's own rule would multiply a float32 cotangent, at float32's speed.
+    left, right = operands
+    first, second, result = axes.replace("->", ",").split(",")
+    return (
+        product(f"{result},{second}->{first}", cotangent, right, dtype).astype(left.dtype),
+        product(f"{result},{first}->{second}", cotangent, left, dtype).astype(right.dtype),
+    )
+
+
+product.defvjp(_product_forward, _product_backward)
+
+
+def _exact_gelu(values: Array) -> Array:
+    # jax.nn.gelu goes through erfc, which takes twice as long on a CPU.
+    return 0.5 * values * (1 + jax.lax.erf(values * 0.5**0.5))
+
+
+_ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
+    "gelu": _exact_gelu,
+    "gelu_new": jax.nn.gelu,
+    "gelu_pytorch_tanh": jax.nn.gelu,
+    "relu": jax.nn.relu,
+    "tanh": jnp.tanh,
+}
+
+
+def activation(name: str) -> Callable[[Array], Array]:
+    if name not in _ACTIVATIONS:
+        raise InputError(f"its activation is {name!r}; supported are {', '.join(_ACTIVATIONS)}")
+    return _ACTIVATIONS[name]
+
+
+def branch(keys: RowKeys, index: int | Array) -> RowKeys:
+    """Independent keys for the `index`th use."""
+    return None if keys is None else jax.vmap(lambda key: jax.random.fold_in(key, index))(keys)
+
+
+def dropout(values: Float[Array, "batch ..."], rate: float, keys: RowKeys) -> Float[Array, "batch ..."]:
+    if keys is None or rate == 0:
+        return values
+    kept = jax.vmap(lambda key: jax.random.bernoulli(key, 1 - rate, values.shape[1:]))(keys)
+    return jnp.where(kept, values / (1 - rate), 0)
+
+
+class Dense(nnx.Module):
+    """The kernel keeps PyTorch's layout: it multiplies as fast, and loads without a transpose."""
+
+    def __init__(self, inputs: int, outputs: int, products: str = "float32") -> None:
+        self.kernel = placeholder(outputs, inputs)
+        self.bias = placeholder(outputs)
+        self.products = products
+
+    def __call__(self, values: Float[Array, "*rows width"]) -> Float[Array, "*rows outputs"]:
+        rows = values.reshape(-1, values.shape[-1])
+        projected = product("bw,ow->bo", rows, self.kernel.get_value(), self.products)
+        return (projected + self.bias.get_value()[None]).reshape(*values.shape[:-1], -1)
+
+
+class Norm(nnx.Module):
+    def __init__(self, width: int, epsilon: float) -> None:
+        self.scale = placeholder(width)
+        self.bias = placeholder(width)
+        self.epsilon = epsilon
+
+    def __call__(self, values: Float[Array, "*rows width"]) -> Float[Array, "*rows width"]:
+        rows = values.reshape(-1, values.shape[-1])
+        centred = rows - rows.mean(-1, keepdims=True)
+        normalised = centred * jax.lax.rsqrt(jnp.square(centred).mean(-1, keepdims=True) + self.epsilon)
+        return (normalised * self.scale.get_value()[None] + self.bias.get_value()[None]).reshape(values.shape)

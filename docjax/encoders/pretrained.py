@@ -1,0 +1,77 @@
+"""A checkpoint in Hugging Face's layout: its config, tokenizer and weights."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from flax import nnx
+
+from docjax.devices import Compute
+from docjax.encoders import hub
+from docjax.encoders.config import EncoderConfig
+from docjax.encoders.tokenizer import Tokenizer
+from docjax.encoders.weights import read_weights
+from docjax.errors import InputError
+from docjax.files import read_json_object
+from docjax.parameters import Parameters, split
+
+Network = TypeVar("Network", bound=nnx.Module)
+
+
+@contextmanager
+def loading(model: str | Path) -> Iterator[None]:
+    """Names the model in whatever is wrong with it."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"cannot load model {model}: {error}") from None
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    folder: Path
+    settings: dict[str, Any]  # config.json, as it stands.
+    config: EncoderConfig
+    tokenizer: Tokenizer
+
+    @classmethod
+    def open(cls, folder: Path) -> "Pretrained":
+        if not (folder / "config.json").exists():
+            raise InputError("it has no config.json")
+        settings = read_json_object(folder / "config.json")
+        return cls(folder, settings, EncoderConfig.from_hub(settings), Tokenizer.from_folder(folder))
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """In the order of the head's outputs."""
+        names = self.settings.get("id2label") or {}
+        return tuple(str(names.get(str(index), f"LABEL_{index}")) for index in range(len(names)))
+
+    def read(self, placeholders: Parameters) -> Parameters:
+        files = hub.weight_files(self.folder)
+        if missing := [file.name for file in files if not file.exists()]:
+            raise InputError(
+                f"it has no {missing[0]}, and pickled weights are never opened; "
+                "convert a checkpoint that you trust with transformers' save_pretrained"
+            )
+        return read_weights(files, placeholders, self.config.family)
+
+    def fill(self, network: Network, compute: Compute) -> Network:
+        """`network`, an Encoder or a Classifier, with this checkpoint's weights, ready to predict."""
+        skeleton, placeholders = split(network)
+        return skeleton.bind(for_prediction(self.read(placeholders), compute))
+
+
+def for_prediction(parameters: Parameters, compute: Compute) -> Parameters:
+    """Casts once what every product would cast again. The large table of words keeps its type."""
+
+    def cast(name: str, array: Any) -> Any:
+        if name.endswith("embeddings/words"):
+            return array
+        multiplied = "layers/" in name and name.endswith("kernel")
+        return np.asarray(array).astype(compute.products if multiplied else "float32", copy=False)
+
+    return {name: cast(name, array) for name, array in parameters.items()}

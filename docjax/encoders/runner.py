@@ -1,0 +1,117 @@
+"""Runs an encoder for prediction, on all local devices."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
+
+import jax
+import numpy as np
+from flax import nnx
+from jax.sharding import Mesh, PartitionSpec
+
+from docjax.devices import SPLIT, WHOLE, enable_compilation_cache, make_mesh, map_over_devices, place
+from docjax.encoders.batching import Buckets, TokenBatch, TokenSequence
+from docjax.encoders.model import Embeddings, Encoder, Head, Layer, RelativeTable
+from docjax.errors import NotFiniteError
+from docjax.parameters import Skeleton, split
+
+
+@dataclass
+class Pending:
+    """Outputs that the devices may still be working on."""
+
+    batches: list[tuple[list[int], Future[np.ndarray]]]
+    places: list[int]  # Of each submitted sequence among the distinct ones.
+    width: int
+
+    def result(self) -> np.ndarray:
+        outputs = np.empty((sum(len(rows) for rows, _ in self.batches), self.width), np.float32)
+        try:
+            for rows, future in self.batches:
+                outputs[rows] = future.result()[: len(rows)]
+        finally:
+            self.cancel()
+        if not np.isfinite(outputs).all():
+            raise NotFiniteError("the model gave NaN or infinity; its weights are probably damaged")
+        return outputs[self.places]
+
+    def cancel(self) -> None:
+        for _, future in self.batches:
+            future.cancel()
+
+
+class Runner:
+    """Token sequences to their vectors, or to a head's outputs.
+
+    All layers share one compiled program, called once for each. A new shape thus compiles in a time
+    that does not grow with depth, and the scratch memory is small enough for the allocator to reuse.
+    """
+
+    def __init__(self, encoder: Encoder, head: Head | None = None, devices: Sequence[Any] = ()) -> None:
+        enable_compilation_cache()
+        self._mesh = make_mesh(devices or jax.local_devices())
+        platform = self._mesh.devices[0].platform
+        self._buckets = Buckets.for_platform(platform)
+        self.batch_tokens = self._buckets.tokens * self._mesh.size
+        # XLA spreads only large operations over a CPU's cores; other batches fill the gaps between them.
+        workers = min(os.cpu_count() or 1, 8) + 1 if platform == "cpu" else 2
+        self._pool = ThreadPoolExecutor(workers)
+        self._max_length = encoder.config.max_length
+        self._width = head.output.bias.shape[0] if head else encoder.config.width
+
+        self._embed = self._stage(Embeddings.__call__, encoder.embeddings, SPLIT)
+        table = self._stage(RelativeTable.__call__, encoder.relative, out=WHOLE)() if encoder.relative else None
+        self._layers = []
+        for layer in encoder.layers:
+            method = _last_layer(encoder.pooling) if layer is encoder.layers[-1] else Layer.__call__
+            stage = self._stage(method, layer, SPLIT, SPLIT, WHOLE)
+            positions = {}
+            if table is not None:
+                project = _compile(_project_positions, split(layer)[0], self._mesh, (WHOLE,), WHOLE)
+                positions = project(*stage.args, table)
+            self._layers.append((stage, positions))
+        self._head = self._stage(Head.__call__, head, SPLIT) if head else None
+
+    def __call__(self, sequences: Sequence[TokenSequence]) -> np.ndarray:
+        return self.submit(sequences).result()
+
+    def submit(self, sequences: Sequence[TokenSequence]) -> Pending:
+        """Starts the work and returns at once. Equal sequences are read once."""
+        distinct: dict[TokenSequence, int] = {}
+        places = [distinct.setdefault(sequence, len(distinct)) for sequence in sequences]
+        batches = self._buckets.batches(list(distinct), self._max_length, self._mesh.size)
+        return Pending([(rows, self._pool.submit(self._run, batch)) for rows, batch in batches], places, self._width)
+
+    def _run(self, batch: TokenBatch) -> np.ndarray:
+        hidden, mask = self._embed(place(batch, self._mesh, SPLIT))
+        for layer, positions in self._layers:
+            hidden = layer(hidden, mask, positions)
+        return jax.device_get(self._head(hidden) if self._head else hidden)
+
+    def _stage(
+        self, method: Callable[..., Any], module: nnx.Module, *inputs: PartitionSpec, out: PartitionSpec = SPLIT
+    ) -> partial[Any]:
+        skeleton, parameters = split(module)
+        return partial(_compile(method, skeleton, self._mesh, inputs, out), place(parameters, self._mesh, WHOLE))
+
+
+@cache
+def _compile(
+    method: Callable[..., Any], skeleton: Skeleton, mesh: Mesh, inputs: tuple[PartitionSpec, ...], out: PartitionSpec
+) -> Any:
+    def stage(parameters: Any, *arguments: Any) -> Any:
+        return method(skeleton.bind(parameters), *arguments)
+
+    return map_over_devices(stage, mesh, (WHOLE, *inputs), out)
+
+
+@cache
+def _last_layer(pooling: str) -> Callable[..., Any]:
+    return partial(Layer.pooled, keys=None, pooling=pooling)
+
+
+def _project_positions(layer: Layer, table: jax.Array) -> Any:
+    return layer.attention.project_positions(table)

@@ -1,0 +1,90 @@
+"""Text to token ids, and pieces of text to the sequence that a checkpoint expects."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import tokenizers
+
+from docjax.encoders.batching import TokenSequence
+from docjax.encoders.hub import TOKENIZER_FILES
+from docjax.errors import InputError
+
+Ids = tuple[int, ...]
+
+
+class Tokenizer:
+    def __init__(self, backend: tokenizers.Tokenizer) -> None:
+        backend.no_truncation()
+        backend.no_padding()
+        backend.encode_special_tokens = True
+        self._backend = backend
+        specials = {id_: token.content for id_, token in backend.get_added_tokens_decoder().items() if token.special}
+        self._unknown = {id_ for id_, text in specials.items() if text.strip("<>[]").lower() == "unk"}
+        # A SentencePiece vocabulary holds "[SEP]" as an ordinary piece too, which the switch above misses.
+        self._spellings = {
+            id_: (*self._raw(text[:1]).ids, *self._raw(text[1:]).ids)
+            for id_, text in specials.items()
+            if id_ not in self._unknown
+        }
+
+        sample = backend.encode("a", "a")
+        first, second = (sample.sequence_ids.index(part) for part in (0, 1))
+        size = sample.sequence_ids.count(0)
+        self._open, self._between = tuple(sample.ids[:first]), tuple(sample.ids[first + size : second])
+        self._close = tuple(sample.ids[second + sample.sequence_ids.count(1) :])
+        self._typed = sample.type_ids[second] == 1
+        if not self._open:
+            raise InputError("its tokenizer adds no [CLS] token")
+
+    @classmethod
+    def from_folder(cls, folder: Path) -> "Tokenizer":
+        if not any((folder / name).exists() for name in TOKENIZER_FILES):
+            raise InputError("it has no tokenizer.json; copy the tokenizer's files into the folder")
+        try:
+            if (folder / "tokenizer.json").exists():
+                backend = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+            else:
+                from transformers import AutoTokenizer  # Slow to import, so only older checkpoints pay for it.
+
+                backend = AutoTokenizer.from_pretrained(folder, trust_remote_code=False).backend_tokenizer
+        except Exception as error:  # tokenizers raises plain Exception.
+            raise InputError(f"its tokenizer cannot be read: {error}") from None
+        return cls(backend)
+
+    def __reduce__(self) -> tuple[type["Tokenizer"], tuple[tokenizers.Tokenizer]]:
+        # Pickling the backend alone forgets that special tokens stay text.
+        return Tokenizer, (self._backend,)
+
+    def to_json(self) -> str:
+        return self._backend.to_str()
+
+    @property
+    def pair_overhead(self) -> int:
+        return len(self._open) + len(self._between) + len(self._close)
+
+    def ids(self, text: str) -> Ids:
+        """Without special tokens, even where the text spells one."""
+        ids = self._backend.encode_batch_fast([text], add_special_tokens=False)[0].ids
+        if self._spellings.keys().isdisjoint(ids):
+            return tuple(ids)
+        return tuple(piece for id_ in ids for piece in self._spellings.get(id_, (id_,)))
+
+    def unknown_text(self, text: str, ids: Ids) -> list[str]:
+        """The parts of `text`, whose tokens are `ids`, that the vocabulary cannot spell."""
+        if self._unknown.isdisjoint(ids):
+            return []
+        encoding = self._raw(text)
+        tokens = zip(encoding.ids, encoding.offsets, strict=True)
+        return [text[start:end] for id_, (start, end) in tokens if id_ in self._unknown]
+
+    def single(self, ids: Sequence[int]) -> TokenSequence:
+        sequence = (*self._open, *ids, *self._close)
+        return TokenSequence(sequence, len(sequence))
+
+    def pair(self, first: Sequence[int], second: Sequence[int]) -> TokenSequence:
+        front = (*self._open, *first, *self._between)
+        sequence = (*front, *second, *self._close)
+        return TokenSequence(sequence, len(front) if self._typed else len(sequence))
+
+    def _raw(self, text: str) -> tokenizers.Encoding:
+        return self._backend.encode(text, add_special_tokens=False)

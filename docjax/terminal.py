@@ -1,0 +1,59 @@
+"""Command-line plumbing: one-line errors, exit codes, progress, and text that is safe to print."""
+
+import argparse
+import os
+import re
+import signal
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NoReturn, TypeVar
+
+from tqdm.auto import tqdm
+
+from docjax.errors import InputError
+
+Item = TypeVar("Item")
+# Control characters, and the marks that reorder a line.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """On one line, and with anything that could command a terminal spelled out."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], " ".join(text.split()))
+
+
+def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
+    """On standard error. In a log file it is redrawn rarely."""
+    interval = 0.2 if sys.stderr.isatty() else 30
+    with tqdm(desc=printable(description), total=total, unit="row", mininterval=interval, smoothing=0) as bar:
+        for item in items:
+            yield item
+            bar.update()
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def run(name: str, command: Callable[[Sequence[str]], int], arguments: Sequence[str] | None) -> int:
+    """The exit code of `command`; 2, after one line, on bad input or usage."""
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    # Leaving by an exception lets half-written files be removed.
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        return command(sys.argv[1:] if arguments is None else arguments)
+    except InputError as error:
+        message = str(error)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python's last flush fails too.
+        return 141
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    print(f"{name}: error: {printable(message)}", file=sys.stderr)
+    return 2

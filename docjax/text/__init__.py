@@ -1,0 +1,1 @@
+"""Sentences, windows and words, with offsets into the original text."""

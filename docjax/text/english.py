@@ -1,0 +1,37 @@
+"""The English word lists that splitting and retrieval use."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Abbreviations that are also everyday words ("no", "sat", "ill") are left out: they end sentences more often.
+ABBREVIATIONS = _words(
+    """
+    mr mrs ms mx dr prof rev fr hon st sr jr messrs mme gov sen rep pres gen col maj capt lt sgt cpl pvt adm
+    cmdr supt det insp inc ltd co corp bros plc dept univ assn govt ave blvd rd mt ft hwy
+    jan feb apr jun jul aug sep sept oct nov dec tue tues thu thur thurs fri
+    approx etc vs v cf al viz ca incl excl e.g i.e a.m p.m a.k.a
+    u.s u.s.a u.k u.n e.u u.a.e d.c n.y n.j n.c s.c l.a ph.d m.d b.a m.a b.sc m.sc j.d a.d b.c
+    calif fla ariz colo conn mich minn okla tenn wis ala ga va ky
+    """
+)
+# Abbreviations only when a number follows.
+NUMBERING = _words("no nos fig figs eq sec art ch chap vol p pp para ref est mar tel rs")
+
+# Capitalised, these begin a sentence rather than a name.
+SENTENCE_STARTERS = _words(
+    """
+    the a an he she it they we you this that these those there his her its their our my your but however
+    yet in on at for after before when while if as although meanwhile then what why how
+    """
+)
+# A line that ends with one of these goes on in the next.
+CONTINUING = _words(
+    """
+    the a an of to in on at for by with from into as and or but nor that which who whether if than when because
+    is are was were be been has have had will would not his its their our about between said says
+    """
+)
+# Too common to tell one sentence from another.
+STOP_WORDS = SENTENCE_STARTERS | CONTINUING | _words("i s t do does did him them also so can may being")

@@ -1,0 +1,64 @@
+"""Sentences with exact offsets, by NLTK's Punkt with our own parameters, so that nothing is downloaded.
+
+Every character that is not blank lies in exactly one sentence.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+from docjax.text import english
+from docjax.text.blocks import blocks
+from docjax.text.spans import INVISIBLE, Span, trimmed
+
+_FULL_WIDTH_STOP = re.compile(r"[。！？]+[”’」』）】》]*")
+_SEMICOLON = re.compile(";")
+_ODD_SPACE = re.compile(rf"[^\S ]|[{INVISIBLE}]")
+# Punkt knows only straight quotes. Each replacement keeps the length, and so the offsets.
+_STRAIGHT_QUOTES = str.maketrans("“”‘’", "\"\"''")
+# A stop inside bold or italics: Punkt would cut before the closing stars.
+_STOP_IN_EMPHASIS = re.compile(r"(?<=[.!?])[*_]{1,3}(?= |$)")
+
+
+def split_by_layout(text: str) -> list[Span]:
+    """Aware of paragraphs, hard wraps, markdown and Chinese stops."""
+    sentences = []
+    for block in blocks(text):
+        first, *rest = _cut(text, block, _FULL_WIDTH_STOP)
+        sentences += [first._replace(marker=block.marker), *rest]
+    return sentences
+
+
+def split_as_paper(text: str) -> list[Span]:
+    """Punkt, then a cut at every semicolon."""
+    return list(_cut(text, Span(0, len(text)), _SEMICOLON))
+
+
+SPLITTERS: dict[str, Callable[[str], list[Span]]] = {"layout": split_by_layout, "paper": split_as_paper}
+
+
+def _cut(text: str, block: Span, stop: re.Pattern[str]) -> Iterator[Span]:
+    content = _ODD_SPACE.sub(" ", block.content(text))
+    if not content.isascii():
+        content = content.translate(_STRAIGHT_QUOTES)
+    content = _STOP_IN_EMPHASIS.sub(lambda match: ")" * len(match[0]), content)
+    ends: Iterable[int] = (end for _, end in _punkt().span_tokenize(content))
+    ends = {*ends, *(match.end() for match in stop.finditer(content)), len(content)}
+    cuts = [block.start, *(block.start + block.marker + end for end in sorted(ends))]
+    return filter(None, (trimmed(text, start, end) for start, end in pairwise(cuts)))
+
+
+@cache
+def _punkt() -> Any:
+    from nltk.tokenize import punkt  # Slow to import.
+
+    parameters = punkt.PunktParameters()
+    parameters.abbrev_types = set(english.ABBREVIATIONS)
+    parameters.collocations = {(word, "##number##") for word in english.NUMBERING}
+    # After an initial, "A." is far more often another initial than the start of a sentence.
+    parameters.sent_starters = set(english.SENTENCE_STARTERS) - {"a"}
+    for word in parameters.sent_starters:
+        parameters.add_ortho_context(word, punkt._ORTHO_MID_LC)
+    return punkt.PunktSentenceTokenizer(parameters)

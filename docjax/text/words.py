@@ -1,0 +1,48 @@
+"""Text as a model or a retriever should see it."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import cache, lru_cache
+
+from docjax.text.english import STOP_WORDS
+from docjax.text.spans import INVISIBLE
+
+_INVISIBLE = re.compile(f"[{INVISIBLE}\u00ad]")
+_BOLD = re.compile(r"(?<![\w*])\*\*(?=[^\s*])|(?<=[^\s*])\*\*(?![\w*])")
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Kana and Chinese characters count as a word each.
+_WORD = re.compile(rf"[{_UNSPACED}]|\d+(?:[.,]\d+)*|[^\W\d_{_UNSPACED}]+")
+
+
+def plain(text: str) -> str:
+    """With single spaces, composed accents, and no invisible characters or bold marks."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    if "**" in text:
+        text = _BOLD.sub("", text)
+    return " ".join(text.split())
+
+
+def has_words(text: str) -> bool:
+    return any(map(str.isalnum, text))
+
+
+def count_words(text: str) -> int:
+    return len(_WORD.findall(text))
+
+
+def stems(text: str) -> list[str]:
+    """Of the words that carry meaning, in lower case."""
+    return [_stem(word) for word in _WORD.findall(text.lower()) if word not in STOP_WORDS]
+
+
+@lru_cache(maxsize=1 << 16)
+def _stem(word: str) -> str:
+    return word.replace(",", "") if word[0].isdigit() else _stemmer()(word[:40])
+
+
+@cache
+def _stemmer() -> Callable[[str], str]:
+    from nltk.stem import PorterStemmer  # Slow to import.
+
+    return PorterStemmer().stem

@@ -1,0 +1,32 @@
+"""R2F: is each sentence of a text entailed by its source, and on what evidence?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from docjax.errors import InputError
+    from r2f_jax.checker import Checker
+    from r2f_jax.documents import Document
+    from r2f_jax.results import Evidence, Result, Sentence
+
+__all__ = ["Checker", "Document", "Evidence", "InputError", "Result", "Sentence"]
+
+# Loaded on first use, so that importing the package does not import JAX.
+_HOMES = {
+    "Checker": "r2f_jax.checker",
+    "Document": "r2f_jax.documents",
+    "Evidence": "r2f_jax.results",
+    "InputError": "docjax.errors",
+    "Result": "r2f_jax.results",
+    "Sentence": "r2f_jax.results",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

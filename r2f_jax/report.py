@@ -1,0 +1,69 @@
+"""Results and evaluations for a terminal. Users' text is never taken as markup or as control codes."""
+
+from collections import Counter
+from typing import Any
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from docjax.terminal import printable
+from r2f_jax import results
+from r2f_jax.results import Result
+
+_VERDICTS = {
+    results.SUPPORTED: ("+", "green"),
+    results.CONTRADICTED: ("x", "red"),
+    results.UNSUPPORTED: ("?", "yellow"),
+    results.NO_CLAIM: ("-", "dim"),
+}
+_LABEL_COLOURS = {results.ENTAILMENT: "green", results.NOT_ENTAILMENT: "red", results.NO_CLAIMS: "yellow"}
+
+
+def print_result(result: Result, console: Console) -> None:
+    for sentence in result.sentences:
+        mark, colour = _VERDICTS[sentence.verdict]
+        score = "" if sentence.score is None else f" {sentence.score:.2f}"
+        console.print(Text(f"{mark} {sentence.verdict}{score}", f"bold {colour}"))
+        console.print(Padding(Text(printable(sentence.text), "bold"), (0, 0, 0, 2), expand=False))
+        for item in sentence.evidence:
+            line = Text(f"[{item.start}:{item.end}] {printable(item.text)}", "dim")
+            console.print(Padding(line, (0, 0, 0, 4), expand=False))
+        console.print()
+    counts = Counter(sentence.verdict for sentence in result.sentences)
+    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in _VERDICTS if counts[verdict])
+    details = "" if result.score is None else f" (score {result.score:.2f}): {tally}"
+    console.print(Text.assemble((result.label, f"bold {_LABEL_COLOURS[result.label]}"), details))
+
+
+def print_evaluation(name: str, report: dict[str, Any], console: Console) -> None:
+    console.print(Text(printable(name), "bold"), soft_wrap=True)
+    levels = {level: report[level] for level in ("documents", "sentences") if level in report}
+    lengths = {f"  {words} words": summary for words, summary in report["by_length"].items()}
+    summaries = {"documents": levels["documents"], **lengths, **levels}
+    columns = {"count": "count", "micro_f1": "micro F1", "macro_f1": "macro F1"}
+    _print_table(summaries, {**columns, "balanced_accuracy": "balanced accuracy", "auc": "AUC"}, console)
+    scores = {f"{level}: {label}": row for level in levels for label, row in levels[level]["classes"].items()}
+    scores |= {key.replace("_", " "): report[key] for key in ("evidence", "evidence_characters") if key in report}
+    _print_table(scores, {"precision": "precision", "recall": "recall", "f1": "F1"}, console)
+    if "full_accuracy" in report:
+        console.print(Text(f"full accuracy {_figure(report['full_accuracy'])}\n"))
+
+
+def print_means(means: dict[str, float | None], console: Console) -> None:
+    figures = ", ".join(f"{name} {_figure(value)}" for name, value in means.items())
+    console.print(Text(f"mean over the files: {figures}", "bold"))
+
+
+def _print_table(rows: dict[str, dict[str, Any]], columns: dict[str, str], console: Console) -> None:
+    table = Table("", box=None, pad_edge=False)
+    for heading in columns.values():
+        table.add_column(heading, justify="right")
+    for name, row in rows.items():
+        table.add_row(name, *(_figure(row[key]) for key in columns))
+    console.print(table, "")
+
+
+def _figure(value: float | None) -> str:
+    return "-" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)

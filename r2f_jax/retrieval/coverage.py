@@ -1,0 +1,51 @@
+"""The default retriever: each pick favours the claim's words that the earlier picks lack."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from docjax.text.words import stems
+from r2f_jax.retrieval.index import postings
+
+_COVERED_WEIGHT = 0.4  # What a word still counts for, each time a pick holds it.
+_LENGTH_PENALTY = 0.2
+_REFERS_BACK = re.compile(r"\W*(?:he|she|it|they|his|her|its|their|this|these|that)\b", re.IGNORECASE)
+
+
+class Coverage:
+    def __init__(self, sentences: Sequence[str]) -> None:
+        self._sentences = sentences
+        self._words = [set(stems(sentence)) for sentence in sentences]
+        self._holders = postings(self._words)
+        sizes = np.array([max(len(words), 1) for words in self._words])
+        self._discount = 1 / (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * sizes / sizes.mean())
+
+    def rank(self, claims: Sequence[str], k: int) -> list[list[int]]:
+        return [list(islice(self._picks(claim), k)) for claim in claims]
+
+    def _picks(self, claim: str) -> Iterator[int]:
+        count = len(self._sentences)
+        holders = {word: np.array(self._holders[word]) for word in stems(claim) if word in self._holders}
+        weights = {word: math.log(1 + count / len(numbers)) for word, numbers in holders.items()}
+        free, picked = np.ones(count, bool), list[int]()
+        while len(picked) < count:
+            scores = np.zeros(count)
+            for word, numbers in holders.items():
+                scores[numbers] += weights[word]
+            scores *= self._discount * free
+            if scores.any():
+                pick = int(scores.argmax())
+            else:  # No word is shared, but a paraphrase may still be near the best pick.
+                remaining = np.flatnonzero(free)
+                pick = int(remaining[np.abs(remaining - (picked[0] if picked else 0)).argmin()])
+            # "It is based in Turku" needs the sentence before it, or the reader takes "it" for something else.
+            with_context = pick > 0 and free[pick - 1] and _REFERS_BACK.match(self._sentences[pick])
+            for number in (pick, pick - 1) if with_context else (pick,):
+                yield number
+                free[number] = False
+                picked.append(number)
+                for word in weights.keys() & self._words[number]:
+                    weights[word] *= _COVERED_WEIGHT

@@ -1,0 +1,123 @@
+"""Rows of a data file: the document to check, and whatever gold answers come with it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from docjax.errors import InputError
+from docjax.records import Record, read_records
+from docjax.text.spans import Span, joined
+from r2f_jax.documents import Document, require_text
+from r2f_jax.results import ENTAILMENT, NOT_ENTAILMENT
+
+
+@dataclass(frozen=True)
+class Gold:
+    label: str
+    sentence_labels: list[str] | None = None
+    error_spans: list[Span] | None = None  # In the hypothesis.
+    sentence_evidence: list[list[list[str]]] | None = None  # For each sentence, alternative groups.
+    evidence_spans: list[list[Span]] | None = None  # Alternative groups, in the premise.
+
+    def label_sentences(self, spans: Sequence[Span]) -> list[str] | None:
+        """None if the row does not say. A sentence that touches an error span is not entailed."""
+        if self.sentence_labels is not None:
+            return self.sentence_labels
+        if self.error_spans is None or (self.label == NOT_ENTAILMENT and not self.error_spans):
+            return None
+        errors = self.error_spans
+        wrong = (any(error.start < span.end and span.start < error.end for error in errors) for span in spans)
+        return [NOT_ENTAILMENT if is_wrong else ENTAILMENT for is_wrong in wrong]
+
+
+@dataclass(frozen=True)
+class Row:
+    id: Any
+    document: Document
+    gold: Gold | None
+
+
+def read_rows(file: Path, *, labelled: bool) -> Iterator[Row]:
+    return (parse_row(record, labelled=labelled) for record in read_records(file))
+
+
+def parse_row(record: Record, *, labelled: bool) -> Row:
+    """A row without an `id` gets its index."""
+    try:
+        document = _document(record.fields)
+        gold = _gold(record.fields, document) if labelled else None
+    except InputError as error:
+        name = f" (id {record.fields['id']!r})" if "id" in record.fields else ""
+        raise InputError(f"{record.place}{name}: {error}") from None
+    return Row(record.fields.get("id", record.index), document, gold)
+
+
+def _document(fields: dict[str, Any]) -> Document:
+    premise, premise_spans = _side(fields, "premise")
+    hypothesis, hypothesis_spans = _side(fields, "hypothesis")
+    document = Document.of(premise, hypothesis, fields.get("question"))
+    return replace(document, premise_spans=premise_spans, hypothesis_spans=hypothesis_spans)
+
+
+def _side(fields: dict[str, Any], name: str) -> tuple[Any, tuple[Span, ...] | None]:
+    split_name = f"{name}_sentences"
+    if fields.get(split_name) or (fields.get(split_name) is not None and name not in fields):
+        text, spans = joined(_texts(fields[split_name], split_name))
+        return text, tuple(spans)
+    if name not in fields:
+        raise InputError(f'no "{name}" field; the row has {", ".join(list(fields)[:8]) or "no fields"}')
+    return fields[name], None
+
+
+def _gold(fields: dict[str, Any], document: Document) -> Gold:
+    def per_sentence(name: str) -> list[Any]:
+        if document.hypothesis_spans is None or len(_list(fields[name], name)) != len(document.hypothesis_spans):
+            raise InputError(f'"{name}" needs one entry for each of "hypothesis_sentences"')
+        return fields[name]
+
+    if "label" not in fields:
+        raise InputError(f'no "label" field; expected {ENTAILMENT} or {NOT_ENTAILMENT}')
+    gold = Gold(_label(fields["label"]))
+    if fields.get("sentence_label") is not None:
+        gold = replace(gold, sentence_labels=[_label(label) for label in per_sentence("sentence_label")])
+    if fields.get(name := "sentence_evidence") is not None:
+        evidence = [[_texts(group, name) for group in _list(groups, name)] for groups in per_sentence(name)]
+        gold = replace(gold, sentence_evidence=evidence)
+    if fields.get(name := "error_spans") is not None:
+        gold = replace(gold, error_spans=_spans(fields[name], name, document.hypothesis))
+    if fields.get(name := "evidence_spans"):
+        if len(document.passages) != 1:
+            raise InputError(f'"{name}" needs a premise of one passage')
+        groups = [_spans(group, name, document.passages[0]) for group in _list(fields[name], name)]
+        gold = replace(gold, evidence_spans=groups)
+    return gold
+
+
+def _label(value: Any) -> str:
+    label = re.sub(r"[\s-]+", "_", str(value).strip().lower())
+    if label not in (ENTAILMENT, NOT_ENTAILMENT):
+        raise InputError(f"the label is {value!r:.40}; expected {ENTAILMENT} or {NOT_ENTAILMENT}")
+    return label
+
+
+def _list(value: Any, name: str) -> list[Any]:
+    if not isinstance(value, list):
+        raise InputError(f'"{name}" has {value!r:.40} where a list belongs')
+    return value
+
+
+def _texts(value: Any, name: str) -> list[str]:
+    return [require_text(item, f'each of "{name}"') for item in _list(value, name)]
+
+
+def _spans(value: Any, name: str, text: str) -> list[Span]:
+    spans = []
+    for item in _list(value, name):
+        match item:
+            case [int(start), int(end)] if 0 <= start <= end <= len(text):
+                spans.append(Span(start, end))
+            case _:
+                raise InputError(f'"{name}" has {item!r:.40}; expected [start, end] within {len(text)} characters')
+    return spans
