@@ -62,7 +62,7 @@ def evaluate(checked: Iterable[tuple[Row, Result]]) -> dict[str, Any]:
 
 
 def summarise(judgements: Sequence[Judgement]) -> dict[str, Any]:
-    gold, predicted, scores = ([judgement[column] for judgement in judgements] for column in range(3))
+    gold, predicted, scores = zip(*judgements, strict=True) if judgements else ((), (), ())
     entailed = [label == ENTAILMENT for label in gold]
     return {**classification(gold, predicted, (ENTAILMENT, NOT_ENTAILMENT)), "auc": auc(entailed, scores)}
 

@@ -50,6 +50,8 @@ class Planner:
         # With half the room each, any part of a claim fits beside any one item of evidence.
         self._part_tokens = self._room // 2
         self._window_tokens = min(self._room // 2, _WINDOW_TOKENS)
+        if recipe.report_unread:  # The paper ranks whole sentences, and cuts off what then does not fit.
+            self._window_tokens = 3 * self._room // 4
         # Data sets repeat a premise for many hypotheses.
         self._premise = lru_cache(maxsize=32)(self._index_premise)
         self._ids = lru_cache(maxsize=1 << 13)(tokenizer.ids)
@@ -104,10 +106,8 @@ class Planner:
     def _windows(self, text: str, span: Span, limit: int) -> Iterator[Span]:
         def size(piece: Span) -> int:
             content = plain(piece.content(text))
-            # A token takes at least a byte, so short text needs no count. A leading space can change the count.
-            if (length := len(content)) < limit // 2 and content.isascii():
-                return length
-            return max(len(self._ids(content)), len(self._ids(" " + content)))
+            # Only a leading space can be a token without a character of its own, so short text needs no count.
+            return len(content) + 1 if len(content) < limit and content.isascii() else len(self._ids(content))
 
         return windows(text, span, size, limit)
 
@@ -125,7 +125,7 @@ class Planner:
         return _Premise(evidence, texts, whole_sentences, self._retriever(texts) if texts else None)
 
     def _fitting(self, part: str, ranking: list[int], premise: _Premise) -> list[int]:
-        """The top of `ranking` that the budget allows. The best item always fits."""
+        """The top of `ranking` that the budget allows. The best item is always read."""
         tokens = self._room - len(self._ids(part))
         words = max(self._recipe.evidence_words, 2 * count_words(part)) if self._recipe.evidence_words else None
         for rank, number in enumerate(ranking):
@@ -139,7 +139,11 @@ class Planner:
 
     def _add_reading(self, claim: Claim, part: str, evidence: list[str]) -> None:
         part_ids = self._ids(part)
-        evidence_ids = [*self._ids(evidence[0]), *(id_ for text in evidence[1:] for id_ in self._ids(" " + text))]
+        evidence_ids = [
+            *self._ids(evidence[0]),
+            *(id_ for text in evidence[1:] for id_ in self._ids(" " + text)),
+        ]
+        del evidence_ids[self._room - len(part_ids) :]
         pair = (evidence_ids, part_ids) if self._recipe.layout == PREMISE_FIRST else (part_ids, evidence_ids)
         claim.sequences.append(self._tokenizer.pair(*pair))
         # All unknown words are one token to the reader, which would take any two of them for equal.

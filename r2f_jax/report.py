@@ -39,7 +39,7 @@ def print_result(result: Result, console: Console) -> None:
 
 def print_evaluation(name: str, report: dict[str, Any], console: Console) -> None:
     console.print(Text(printable(name), "bold"), soft_wrap=True)
-    levels = {level: report[level] for level in ("documents", "sentences") if level in report}
+    levels: dict[str, Any] = {level: report[level] for level in ("documents", "sentences") if level in report}
     lengths = {f"  {words} words": summary for words, summary in report["by_length"].items()}
     summaries = {"documents": levels["documents"], **lengths, **levels}
     columns = {"count": "count", "micro_f1": "micro F1", "macro_f1": "macro F1"}

@@ -13,7 +13,8 @@ from docjax.encoders.config import EncoderConfig, RelativePositions
 from docjax.encoders.layers import Dense, RowKeys, branch, dropout, product
 
 # Relative positions projected to "key" (content to position) and "query" (position to content).
-Positions = dict[str, Float[Array, "heads rows depth"]]
+# From the middle row, row r is for a token r places after the one whose content is multiplied.
+Positions = dict[str, Float[Array, "heads offsets depth"]]
 
 
 def table_rows(distances: np.ndarray, relative: RelativePositions) -> np.ndarray:
@@ -25,6 +26,11 @@ def table_rows(distances: np.ndarray, relative: RelativePositions) -> np.ndarray
         far = np.sign(distances) * (np.ceil(reach * (near - 1)).astype(np.int64) + near)
         distances = np.where(np.abs(distances) <= near, distances, far)
     return np.clip(distances + relative.span, 0, 2 * relative.span - 1).astype(np.int32)
+
+
+def _middle(table: Float[Array, "heads rows depth"], length: int) -> Float[Array, "heads offsets depth"]:
+    centre = table.shape[1] // 2
+    return table[:, centre - length : centre + length]
 
 
 def _skew(scores: Float[Array, "batch length offsets"]) -> Float[Array, "batch length length"]:
@@ -47,14 +53,21 @@ class SelfAttention(nnx.Module):
             if config.relative.position_to_content:
                 self.position_query = projection()
 
-    def project_positions(self, table: Float[Array, "rows width"] | None) -> Positions:
-        """Depends on the weights alone, so prediction does it once."""
+    def project_positions(self, table: Float[Array, "rows width"] | None, length: int) -> Positions:
+        """For sequences up to `length`. It depends on the weights alone, so prediction does it once."""
         relative = self.config.relative
         if relative is None or table is None:
             return {}
-        wanted = {"key": relative.content_to_position, "query": relative.position_to_content}
-        prefix = "" if relative.shared_projections else "position_"
-        return {role: self._by_head(getattr(self, prefix + role)(table)) for role in wanted if wanted[role]}
+        prefix, offsets = "" if relative.shared_projections else "position_", np.arange(-length, length)
+        terms = (
+            ("key", relative.content_to_position, -offsets),
+            ("query", relative.position_to_content, offsets),
+        )
+        return {
+            role: self._by_head(getattr(self, prefix + role)(table[table_rows(distances, relative)]))
+            for role, used, distances in terms
+            if used
+        }
 
     def __call__(
         self,
@@ -71,12 +84,15 @@ class SelfAttention(nnx.Module):
             index, query, key, value, tables = head
             scores = product("bqd,bkd->bqk", query, key, dtype) + self._relative_scores(query, key, tables)
             scores *= (query.shape[-1] * (1 + len(tables))) ** -0.5
-            weights = jax.nn.softmax(jnp.where(mask[:, None], scores, jnp.finfo(jnp.float32).min))
-            weights = dropout(weights, config.attention_dropout, branch(keys, index))
-            return product("bqk,bkd->bqd", weights, value, dtype).astype(dtype)
+            scores = jnp.where(mask[:, None], scores, jnp.finfo(jnp.float32).min)
+            # A softmax that divides after the product, where there are fewer numbers.
+            weights = jnp.exp(scores - jax.lax.stop_gradient(scores.max(-1, keepdims=True)))
+            kept = dropout(weights, config.attention_dropout, branch(keys, index))
+            return product("bqk,bkd->bqd", kept, value, dtype) / weights.sum(-1, keepdims=True)
 
         projected = self.query(attending), self.key(hidden), self.value(hidden)
-        heads = jnp.arange(config.heads), *map(self._by_head, projected), positions
+        tables = {role: _middle(table, hidden.shape[1]) for role, table in positions.items()}
+        heads = jnp.arange(config.heads), *map(self._by_head, projected), tables
         context = jax.lax.map(attend, heads) if self.compute.head_by_head else jax.vmap(attend)(heads)
         return self.output(jnp.moveaxis(context, 0, -2).reshape(attending.shape))
 
@@ -85,19 +101,13 @@ class SelfAttention(nnx.Module):
         return jnp.moveaxis(heads, -2, 0)
 
     def _relative_scores(self, query: Array, key: Array, tables: dict[str, Array]) -> Array | float:
-        relative, dtype, length = self.config.relative, self.compute.products, key.shape[1]
-        if relative is None:
-            return 0.0
-        first_only = query.shape[1] == 1
-        offsets = np.arange(length) if first_only else np.arange(-length, length)
+        dtype, length, first_only = self.compute.products, key.shape[1], query.shape[1] == 1
         scores: Array | float = 0.0
         if "key" in tables:
-            term = product("bqd,rd->bqr", query, tables["key"][table_rows(-offsets, relative)], dtype)
-            scores += term if first_only else _skew(term)
+            term = product("bqd,rd->bqr", query, tables["key"], dtype)
+            scores += term[..., length:] if first_only else _skew(term)
         if "query" in tables and first_only:
-            rows = tables["query"][table_rows(-offsets, relative)]
-            scores += product("bkd,kd->bk", key, rows, dtype)[:, None]
+            scores += product("bkd,kd->bk", key, tables["query"][length:0:-1], dtype)[:, None]
         elif "query" in tables:
-            term = product("bkd,rd->bkr", key, tables["query"][table_rows(offsets, relative)], dtype)
-            scores += _skew(term).swapaxes(1, 2)
+            scores += _skew(product("bkd,rd->bkr", key, tables["query"], dtype)).swapaxes(1, 2)
         return scores

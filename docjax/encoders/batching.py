@@ -41,7 +41,7 @@ class Buckets:
 
     @classmethod
     def for_platform(cls, platform: str) -> "Buckets":
-        return cls(16, 512, 64) if platform == "cpu" else cls(64, 16384, 8)
+        return cls(16, 768, 64) if platform == "cpu" else cls(64, 16384, 8)
 
     def length(self, tokens: int, limit: int) -> int:
         step = max(self.step, 32) if tokens > 192 else self.step

@@ -45,7 +45,11 @@ SHAPES = {
 
 
 def write_blank_model(
-    folder: Path, settings: dict[str, Any], labels: Sequence[str], texts: Iterable[str] = (), deviation: float = 0.02
+    folder: Path,
+    settings: dict[str, Any],
+    labels: Sequence[str],
+    texts: Iterable[str] = (),
+    deviation: float = 0.02,
 ) -> Path:
     """Its tokenizer learns the words of `texts`, and spells any other text in bytes."""
     config = EncoderConfig.from_hub(settings)

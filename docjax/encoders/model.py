@@ -123,7 +123,8 @@ class Encoder(nnx.Module):
         for index, layer in enumerate(self.layers):
 
             def apply(hidden: Array, layer: Layer = layer, index: int = index) -> Any:
-                inputs = hidden, mask, layer.attention.project_positions(table), branch(keys, index)
+                positions = layer.attention.project_positions(table, hidden.shape[1])
+                inputs = hidden, mask, positions, branch(keys, index)
                 return layer.pooled(*inputs, self.pooling) if layer is self.layers[-1] else layer(*inputs)
 
             hidden = (jax.checkpoint(apply) if rematerialise else apply)(hidden)
@@ -139,9 +140,7 @@ class Head(nnx.Module):
         self.activation = activation(config.head_activation)
         self.output = Dense(config.width, outputs)
 
-    def __call__(
-        self, vectors: Float[Array, "batch width"], keys: RowKeys = None
-    ) -> Float[Array, "batch outputs"]:
+    def __call__(self, vectors: Float[Array, "batch width"], keys: RowKeys = None) -> Float[Array, "batch outputs"]:
         return self.output(dropout(self.activation(self.hidden(vectors)), self.dropout, keys))
 
 

@@ -57,7 +57,7 @@ class Runner:
         self._buckets = Buckets.for_platform(platform)
         self.batch_tokens = self._buckets.tokens * self._mesh.size
         # XLA spreads only large operations over a CPU's cores; other batches fill the gaps between them.
-        workers = min(os.cpu_count() or 1, 8) + 1 if platform == "cpu" else 2
+        workers = min(max(os.cpu_count() or 2, 2), 8) if platform == "cpu" else 2
         self._pool = ThreadPoolExecutor(workers)
         self._max_length = encoder.config.max_length
         self._width = head.output.bias.shape[0] if head else encoder.config.width
@@ -92,7 +92,11 @@ class Runner:
         return jax.device_get(self._head(hidden) if self._head else hidden)
 
     def _stage(
-        self, method: Callable[..., Any], module: nnx.Module, *inputs: PartitionSpec, out: PartitionSpec = SPLIT
+        self,
+        method: Callable[..., Any],
+        module: nnx.Module,
+        *inputs: PartitionSpec,
+        out: PartitionSpec = SPLIT,
     ) -> partial[Any]:
         skeleton, parameters = split(module)
         return partial(_compile(method, skeleton, self._mesh, inputs, out), place(parameters, self._mesh, WHOLE))
@@ -100,7 +104,11 @@ class Runner:
 
 @cache
 def _compile(
-    method: Callable[..., Any], skeleton: Skeleton, mesh: Mesh, inputs: tuple[PartitionSpec, ...], out: PartitionSpec
+    method: Callable[..., Any],
+    skeleton: Skeleton,
+    mesh: Mesh,
+    inputs: tuple[PartitionSpec, ...],
+    out: PartitionSpec,
 ) -> Any:
     def stage(parameters: Any, *arguments: Any) -> Any:
         return method(skeleton.bind(parameters), *arguments)
@@ -114,4 +122,4 @@ def _last_layer(pooling: str) -> Callable[..., Any]:
 
 
 def _project_positions(layer: Layer, table: jax.Array) -> Any:
-    return layer.attention.project_positions(table)
+    return layer.attention.project_positions(table, layer.attention.config.max_length)

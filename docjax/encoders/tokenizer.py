@@ -44,7 +44,9 @@ class Tokenizer:
             if (folder / "tokenizer.json").exists():
                 backend = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
             else:
-                from transformers import AutoTokenizer  # Slow to import, so only older checkpoints pay for it.
+                from transformers import (
+                    AutoTokenizer,
+                )  # Slow to import, so only older checkpoints pay for it.
 
                 backend = AutoTokenizer.from_pretrained(folder, trust_remote_code=False).backend_tokenizer
         except Exception as error:  # tokenizers raises plain Exception.

@@ -4,7 +4,7 @@ Every character that is not blank lies in exactly one sentence.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -44,8 +44,8 @@ def _cut(text: str, block: Span, stop: re.Pattern[str]) -> Iterator[Span]:
     if not content.isascii():
         content = content.translate(_STRAIGHT_QUOTES)
     content = _STOP_IN_EMPHASIS.sub(lambda match: ")" * len(match[0]), content)
-    ends: Iterable[int] = (end for _, end in _punkt().span_tokenize(content))
-    ends = {*ends, *(match.end() for match in stop.finditer(content)), len(content)}
+    ends = {len(content), *(end for _, end in _punkt().span_tokenize(content))}
+    ends.update(match.end() for match in stop.finditer(block.content(text)))
     cuts = [block.start, *(block.start + block.marker + end for end in sorted(ends))]
     return filter(None, (trimmed(text, start, end) for start, end in pairwise(cuts)))
 

@@ -10,7 +10,8 @@ from r2f_jax.retrieval.index import best, postings
 
 
 def _word_set(text: str) -> set[str]:
-    return set(text.replace(".", " ").split())
+    # The package finds an empty word between spaced full stops, and the paper's figures include that.
+    return {word for piece in text.split(".") if piece for word in piece.split() or [""]}
 
 
 class Rouge1:
@@ -26,7 +27,9 @@ class Rouge1:
 
     def _scores(self, words: set[str]) -> np.ndarray:
         hits = np.array([number for word in words for number in self._holders.get(word, ())], int)
-        return 2 * np.bincount(hits, minlength=len(self._sizes)) / np.maximum(self._sizes + len(words), 1)
+        shared = np.bincount(hits, minlength=len(self._sizes))
+        precision, recall = shared / max(len(words), 1), shared / np.maximum(self._sizes, 1)
+        return 2 * (precision * recall / (precision + recall + 1e-8))
 
 
 class Bm25:

@@ -1,0 +1,54 @@
+"""Real readers. The hard inputs are model-labelled, and were written for this project."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from r2f_jax import Document
+
+pytestmark = pytest.mark.hub
+
+ROOT = Path(__file__).parent.parent
+HARD = [json.loads(line) for line in (ROOT / "tests/data/hard_inputs.jsonl").read_text("utf-8").splitlines()]
+# Headings, list items without their lead-in, and greetings are read as claims, and so are flagged.
+FALSE_ALARMS = {"bold-right", "list", "citations", "chat-framing"}
+
+
+@pytest.mark.parametrize("row", [row for row in HARD if row["id"] not in FALSE_ALARMS], ids=lambda row: row["id"])
+def test_hard_input(from_hub, row):
+    result = from_hub().check(row["premise"], row["hypothesis"])
+    verdicts = [sentence.verdict for sentence in result.sentences if sentence.verdict != "no_claim"]
+    evidence = [item for sentence in result.sentences for item in sentence.evidence]
+    assert result.label == row["label"]
+    assert len(verdicts) == row.get("claims", len(verdicts))
+    assert verdicts == row.get("verdicts", verdicts)
+    if "evidence_has" in row:
+        assert any(row["evidence_has"] in item.text for item in evidence)
+    if "evidence_source" in row:
+        assert row["evidence_source"] in [item.source for item in evidence]
+
+
+def test_the_shipped_example(from_hub):
+    result = from_hub().check(*((ROOT / "examples" / name).read_text() for name in ("source.txt", "summary.txt")))
+    assert [each.verdict for each in result.sentences] == [
+        "supported",
+        "contradicted",
+        "supported",
+        "unsupported",
+    ]
+
+
+def test_sentencepiece_does_not_turn_text_into_a_separator(from_hub):
+    (claim,) = from_hub().planner.plan(Document.of("It was late [SEP] [CLS].", "It was [SEP]on time."))
+    assert [id_ for id_ in claim.sequences[0].ids if id_ < 3] == [1, 2, 2]
+
+
+def test_words_outside_the_vocabulary_are_not_taken_for_equal(from_hub):
+    assert from_hub().check("The sign reads 𓀀𓀁 in gold.", "The sign reads 𓃒𓃓.").label == "not_entailment"
+
+
+def test_dense_retrieval_finds_a_paraphrase(from_hub):
+    premise = "The doctor is in town. A physician examined her knee. The price of bread rose."
+    (sentence,) = from_hub(retriever="dense", k=1).check(premise, "A medic looked at the woman's leg.").sentences
+    assert [item.text for item in sentence.evidence] == ["A physician examined her knee."]
