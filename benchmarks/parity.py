@@ -13,7 +13,7 @@ from scipy.special import softmax
 
 from docjax.encoders.hub import locate
 from r2f_jax import Checker
-from r2f_jax.checker import DEFAULT_READER
+from r2f_jax.recipe import DEFAULT_READER
 
 
 def main() -> None:
@@ -30,11 +30,11 @@ def main() -> None:
     sequences = workload.reader_inputs(checker, documents) + workload.reader_inputs(exact, documents)[-12:]
 
     reference = softmax(TorchReader(locate(flags.model), "float32")(sequences, 4), 1)
-    default = softmax(checker.runner(sequences), 1)
-    alone = softmax(np.concatenate([checker.runner([sequence]) for sequence in sequences]), 1)
+    default = softmax(workload.logits(checker, sequences), 1)
+    alone = softmax(np.concatenate([workload.logits(checker, [sequence]) for sequence in sequences]), 1)
     print(f"{flags.model}: {len(sequences)} pairs of up to {len(sequences[-1].ids)} tokens")
     for name, differences in {
-        "float32 against PyTorch": softmax(exact.runner(sequences), 1) - reference,
+        "float32 against PyTorch": softmax(workload.logits(exact, sequences), 1) - reference,
         "default against PyTorch": default - reference,
         "alone against batched": alone - default,
     }.items():

@@ -50,7 +50,7 @@ def compare(folder: Path, documents: list[Document], repeats: int) -> dict[str, 
 
     contenders: dict[str, Callable[[], Any]] = {OURS: check_many}
     first_call = seconds(check_many)
-    logits = {OURS: checker.runner(sequences)}
+    logits = {OURS: workload.logits(checker, sequences)}
     for dtype in ("bfloat16", "float32"):
         peer = TorchReader(folder, dtype)
         sizes = (32, 64, 128, 256) if peer.device == "cuda" else (2, 4, 8, 16)

@@ -43,3 +43,7 @@ def reader_inputs(checker: Checker, documents: list[Document]) -> list[TokenSequ
     """The distinct sequences that `checker` would read, sorted by length."""
     claims = (claim for document in documents for claim in checker.planner.plan(document))
     return sorted({sequence for claim in claims for sequence in claim.sequences}, key=lambda each: len(each.ids))
+
+
+def logits(checker: Checker, sequences: list[TokenSequence]) -> np.ndarray:
+    return checker.reader.runner(sequences)[:, : checker.reader.labels.count]

@@ -1,6 +1,5 @@
 """The one way onto devices: which there are, what suits them, and how a function is mapped over them."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ import jax
 from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
 from docjax.errors import InputError
+from docjax.files import cache_folder
 
 AXIS = "batch"
 SPLIT = PartitionSpec(AXIS)
@@ -22,6 +22,9 @@ class Compute:
     """How a network is evaluated. Apart from rounding, results do not depend on it."""
 
     products: str = "float32"  # The type that matrix products read. They always accumulate in float32.
+    attention: str = (
+        "float32"  # The same, within attention. A CPU gains little from bfloat16 there, and loses accuracy.
+    )
     head_by_head: bool = False  # On a CPU, one head's scores stay in cache where all heads' would not.
 
     @classmethod
@@ -31,7 +34,7 @@ class Compute:
         device = jax.local_devices()[0]
         if precision == "auto":
             precision = "bfloat16" if _multiplies_bfloat16(device) else "float32"
-        return cls(precision, head_by_head=device.platform == "cpu")
+        return cls(precision, head_by_head=True) if device.platform == "cpu" else cls(precision, precision)
 
 
 def _multiplies_bfloat16(device: Any) -> bool:
@@ -59,25 +62,29 @@ def map_over_devices(
 
 
 def place(tree: Any, mesh: Mesh, layout: PartitionSpec) -> Any:
-    """Moves host arrays onto the mesh. Across hosts, each passes its own share of what is SPLIT."""
-    sharding = NamedSharding(mesh, layout)
-    if sharding.is_fully_addressable:
-        return jax.device_put(tree, sharding)
-    return jax.tree.map(lambda array: jax.make_array_from_process_local_data(sharding, array), tree)
+    """Moves arrays onto a mesh of local devices."""
+    return jax.device_put(tree, NamedSharding(mesh, layout))
 
 
-def cache_home() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "docjax"
+def view_on(tree: Any, mesh: Mesh, layout: PartitionSpec) -> Any:
+    """The same buffers, seen from the mesh of this host or of all hosts. Nothing is copied."""
+    if jax.process_count() == 1:
+        return tree
+
+    def view(array: jax.Array) -> jax.Array:
+        shards = [shard.data for shard in array.addressable_shards]
+        shape = array.shape if layout == WHOLE else (len(shards[0]) * mesh.size, *array.shape[1:])
+        return jax.make_array_from_single_device_arrays(shape, NamedSharding(mesh, layout), shards)
+
+    return jax.tree.map(view, tree)
 
 
 def enable_compilation_cache() -> None:
     """Keeps compiled programs between runs, unless the user has set up a cache of their own."""
     if jax.config.values["jax_compilation_cache_dir"] is not None:
         return
-    folder = cache_home() / "compiled"
     try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        folder.chmod(0o700)  # Whoever can write here can run code as this user.
+        folder = cache_folder("compiled")
     except OSError:
         return  # A read-only home costs compile time and nothing else.
     jax.config.update("jax_compilation_cache_dir", str(folder))

@@ -1,7 +1,10 @@
 """Reading users' files, and writing files that are whole or absent."""
 
+import hashlib
 import json
+import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -41,7 +44,37 @@ def read_json_object(file: Path) -> dict[str, Any]:
     return parse_object(read_text(file), file)
 
 
-def partial_beside(target: Path) -> Path:
+def require_version(stored: dict[str, Any], newest: int, place: object) -> dict[str, Any]:
+    if stored.get("format_version") not in range(1, newest + 1):
+        found = stored.get("format_version")
+        raise InputError(f"{place} has format version {found}, and this release reads up to {newest}; upgrade it")
+    return stored
+
+
+def cache_folder(name: str) -> Path:
+    """Private to the user: it holds their text, and programs that will be run."""
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "docjax" / name
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.chmod(0o700)
+    return folder
+
+
+@contextmanager
+def new_folder(folder: Path) -> Iterator[Path]:
+    """A place to fill, which becomes `folder` only if the block ends well."""
+    folder = folder.resolve()
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists and is not an empty folder; choose another, or remove it")
+    partial = _partial_beside(folder)
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        partial.replace(folder)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def _partial_beside(target: Path) -> Path:
     """Where `target` is built before it is renamed into place."""
     return target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
 
@@ -55,7 +88,7 @@ def replacing(file: Path) -> Iterator[TextIO]:
         return
     file = file.resolve()
     file.parent.mkdir(parents=True, exist_ok=True)
-    partial = partial_beside(file)
+    partial = _partial_beside(file)
     try:
         # Results quote the user's documents, so a private file stays private.
         partial.touch(file.stat().st_mode & 0o777 if file.exists() else 0o666, exist_ok=False)
@@ -64,3 +97,11 @@ def replacing(file: Path) -> Iterator[TextIO]:
         partial.replace(file)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def digest(*parts: Any) -> str:
+    """Of texts and NumPy arrays."""
+    hasher = hashlib.sha256()
+    for part in parts:
+        hasher.update(hashlib.sha256(part.encode() if isinstance(part, str) else part.tobytes()).digest())
+    return hasher.hexdigest()[:32]

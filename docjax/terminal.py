@@ -5,8 +5,9 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NoReturn, TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, NoReturn, TypeVar
 
 from tqdm.auto import tqdm
 
@@ -22,28 +23,42 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], " ".join(text.split()))
 
 
-def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
+def progress_bar(description: str, unit: str, **options: Any) -> tqdm:
     """On standard error. In a log file it is redrawn rarely."""
     interval = 0.2 if sys.stderr.isatty() else 30
-    with tqdm(desc=printable(description), total=total, unit="row", mininterval=interval, smoothing=0) as bar:
-        for item in items:
-            yield item
-            bar.update()
+    return tqdm(desc=printable(description), unit=unit, mininterval=interval, smoothing=0, **options)
+
+
+def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
+    """The bar appears with the first item, so that input that is bad from the start gives only its error."""
+    remaining = iter(items)
+    if first := list(islice(remaining, 1)):
+        with progress_bar(description, "row", total=total) as bar:
+            for item in chain(first, remaining):
+                yield item
+                bar.update()
 
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see {self.prog} --help)")
 
+    def dispatch(self, arguments: Sequence[str]) -> int:
+        """Calls the chosen command's `run`. One that takes --config also takes overrides of its fields."""
+        flags, flags.overrides = self.parse_known_args(arguments)
+        if flags.overrides and not hasattr(flags, "config"):
+            self.error(f"unrecognised arguments: {' '.join(flags.overrides)}")
+        return flags.run(flags) or 0
 
-def run(name: str, command: Callable[[Sequence[str]], int], arguments: Sequence[str] | None) -> int:
-    """The exit code of `command`; 2, after one line, on bad input or usage."""
+
+def run(parser: Parser, arguments: Sequence[str] | None) -> int:
+    """The exit code of the command; 2, after one line, on bad input or usage."""
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     # Leaving by an exception lets half-written files be removed.
     previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        return command(sys.argv[1:] if arguments is None else arguments)
+        return parser.dispatch(sys.argv[1:] if arguments is None else arguments)
     except InputError as error:
         message = str(error)
     except BrokenPipeError:
@@ -55,5 +70,5 @@ def run(name: str, command: Callable[[Sequence[str]], int], arguments: Sequence[
         return 130
     finally:
         signal.signal(signal.SIGTERM, previous)
-    print(f"{name}: error: {printable(message)}", file=sys.stderr)
+    print(f"{parser.prog}: error: {printable(message)}", file=sys.stderr)
     return 2

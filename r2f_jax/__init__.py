@@ -5,11 +5,25 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from docjax.errors import InputError
+    from docjax.training.configs import load_config
     from r2f_jax.checker import Checker
     from r2f_jax.documents import Document
     from r2f_jax.results import Evidence, Result, Sentence
+    from r2f_jax.storage import export
+    from r2f_jax.training.run import prepare, train
 
-__all__ = ["Checker", "Document", "Evidence", "InputError", "Result", "Sentence"]
+__all__ = [
+    "Checker",
+    "Document",
+    "Evidence",
+    "InputError",
+    "Result",
+    "Sentence",
+    "export",
+    "load_config",
+    "prepare",
+    "train",
+]
 
 # Loaded on first use, so that importing the package does not import JAX.
 _HOMES = {
@@ -19,6 +33,10 @@ _HOMES = {
     "InputError": "docjax.errors",
     "Result": "r2f_jax.results",
     "Sentence": "r2f_jax.results",
+    "export": "r2f_jax.storage",
+    "load_config": "docjax.training.configs",
+    "prepare": "r2f_jax.training.run",
+    "train": "r2f_jax.training.run",
 }
 
 

@@ -2,40 +2,38 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from itertools import islice, repeat
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-from scipy.special import expit
+from typing import Any, NamedTuple
 
 from docjax.devices import Compute
-from docjax.encoders.hub import locate
-from docjax.encoders.model import Classifier
-from docjax.encoders.pretrained import Pretrained, loading
-from docjax.encoders.runner import Pending, Runner
+from docjax.encoders.runner import Pending
 from docjax.errors import InputError
 from r2f_jax import results
+from r2f_jax.claims import Claim, Plans, Reading
 from r2f_jax.documents import Document
-from r2f_jax.labels import Labels
-from r2f_jax.planning import Claim, Planner
-from r2f_jax.recipe import Recipe, named_recipe
+from r2f_jax.planning import make_planner
+from r2f_jax.reader import Reader, Scores
+from r2f_jax.recipe import DEFAULT_READER, SEMANTIC_MATCH, Recipe, named_recipe
 from r2f_jax.results import Result, Sentence
-from r2f_jax.retrieval import load_retriever
+from r2f_jax.storage import load_model
 
-DEFAULT_READER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 _BATCHES_A_CHUNK = 64  # Enough to fill most batches of each length.
 _DOCUMENTS_A_CHUNK = 2048
 _CHARACTERS_A_CHUNK = 1 << 25
 
-Planned = tuple[Document, list[Claim]]
+
+class Planned(NamedTuple):
+    document: Document
+    claims: list[Claim]
+    reading: Reading
 
 
 class Checker:
     """Says which sentences of a hypothesis a premise supports, and on what evidence."""
 
-    def __init__(self, recipe: Recipe, planner: Planner, runner: Runner, labels: Labels) -> None:
-        self.recipe, self.planner, self.runner, self.labels = recipe, planner, runner, labels
+    def __init__(self, recipe: Recipe, planner: Plans, reader: Reader) -> None:
+        self.recipe, self.planner, self.reader = recipe, planner, reader
 
     @classmethod
     def load(
@@ -48,29 +46,22 @@ class Checker:
         threshold: float | None = None,
         precision: str = "auto",
     ) -> "Checker":
-        """Loads a reader from a Hugging Face name or a folder.
+        """Loads a reader from a Hugging Face name, a model folder or a training workdir.
 
         Args:
             model: The reader. By default, DeBERTa-v3-base trained on MNLI, FEVER and ANLI.
-            recipe: `paper` splits, retrieves and matches strings as the paper does.
+            recipe: `paper` splits, retrieves and matches strings as the paper does. By default, the model's own.
             retriever: `coverage`, `rouge1`, `bm25`, `random`, `dense` or `dense:MODEL`.
             k: How many evidence sentences a claim gets.
             threshold: The lowest score that counts as supported.
             precision: Of matrix products: `bfloat16`, `float32`, or `auto` for the faster.
         """
-        model = DEFAULT_READER if model is None else model
-        chosen = named_recipe(recipe or "default").with_options(retriever, k, threshold)
-        compute = Compute.for_hardware(precision)
-        retrieve = load_retriever(chosen.retriever, precision)
-        folder = locate(model)
-        with loading(model):
-            pretrained = Pretrained.open(folder)
-            labels = Labels.named(pretrained.labels)
-            reader = pretrained.fill(Classifier(pretrained.config, compute, labels.count), compute)
-        # The reader keeps the layout that it was trained on, whatever the recipe.
-        chosen = replace(chosen, layout=Recipe.layout, max_length=min(chosen.max_length, pretrained.config.max_length))
-        planner = Planner(chosen, pretrained.tokenizer, retrieve, match_substrings=recipe == "paper")
-        return cls(chosen, planner, Runner(reader.encoder, reader.head), labels)
+        asked, compute = None if recipe is None else named_recipe(recipe), Compute.for_hardware(precision)
+        stored = load_model(DEFAULT_READER if model is None else model)
+        chosen = asked.for_reader(stored.recipe) if asked else stored.recipe
+        chosen = chosen.with_options(retriever, k, threshold).within(stored.config.max_length)
+        planner = make_planner(chosen, stored.tokenizer, match_substrings=recipe == "paper", precision=precision)
+        return cls(chosen, planner, Reader(stored.network(compute)))
 
     def check(self, premise: str | Sequence[str], hypothesis: str, question: str | None = None) -> Result:
         """`premise` is one text or a list of passages. `question` is what `hypothesis` answers, if anything."""
@@ -86,8 +77,7 @@ class Checker:
         running: deque[tuple[list[Planned], Pending]] = deque()
         try:
             for chunk in self._chunks(pairs):
-                sequences = [sequence for _, claims in chunk for claim in claims for sequence in claim.sequences]
-                running.append((chunk, self.runner.submit(sequences)))
+                running.append((chunk, self.reader.submit([planned.reading for planned in chunk])))
                 if len(running) > 1:
                     yield from self._results(*running.popleft())
             while running:
@@ -101,11 +91,11 @@ class Checker:
         for number, pair in enumerate(pairs):
             document = _as_document(pair, number)
             claims = self.planner.plan(document)
-            chunk.append((document, claims))
-            tokens += sum(len(sequence.ids) for claim in claims for sequence in claim.sequences)
+            chunk.append(Planned(document, claims, Reading.of(claims)))
+            tokens += sum(len(sequence.ids) for sequence in chunk[-1].reading.sequences)
             characters += sum(map(len, document.passages))
             if (
-                tokens >= _BATCHES_A_CHUNK * self.runner.batch_tokens
+                tokens >= _BATCHES_A_CHUNK * self.reader.runner.batch_tokens
                 or len(chunk) >= _DOCUMENTS_A_CHUNK
                 or characters >= _CHARACTERS_A_CHUNK
             ):
@@ -115,14 +105,23 @@ class Checker:
             yield chunk
 
     def _results(self, chunk: list[Planned], pending: Pending) -> Iterator[Result]:
-        logits = pending.result().astype(np.float64)
-        scores, contradictions = expit(self.labels.credibility(logits)), self.labels.contradicts(logits)
-        readings = zip(scores.tolist(), contradictions.tolist(), strict=True)
-        for document, claims in chunk:
-            yield _fuse([self._judge(document, claim, [next(readings) for _ in claim.sequences]) for claim in claims])
+        scores = self.reader.scores([planned.reading for planned in chunk], pending)
+        return map(self._result, chunk, scores)
 
-    def _judge(self, document: Document, claim: Claim, readings: list[tuple[float, bool]]) -> Sentence:
-        score, contradicted = min(readings) if readings else (claim.known_score, False)
+    def _result(self, planned: Planned, scores: Scores) -> Result:
+        judged = iter(scores.sequences)
+        if self.recipe.fusion == SEMANTIC_MATCH:  # Its sequences have no scores of their own.
+            judged = repeat((scores.document, False))
+        sentences = [
+            self._judge(planned.document, claim, list(islice(judged, len(claim.sequences)))) for claim in planned.claims
+        ]
+        if not any(claim.claims_something for claim in planned.claims):
+            return Result(results.NO_CLAIMS, None, sentences)
+        label = results.ENTAILMENT if scores.document >= self.recipe.threshold else results.NOT_ENTAILMENT
+        return Result(label, scores.document, sentences)
+
+    def _judge(self, document: Document, claim: Claim, parts: list[tuple[float, bool]]) -> Sentence:
+        score, contradicted = min(parts) if parts else (claim.known_score, False)
         if score is None:
             verdict = results.NO_CLAIM
         elif score >= self.recipe.threshold:
@@ -131,15 +130,6 @@ class Checker:
             verdict = results.CONTRADICTED if contradicted else results.UNSUPPORTED
         span = claim.span
         return Sentence(span.of(document.hypothesis), span.start, span.end, score, verdict, claim.evidence)
-
-
-def _fuse(sentences: list[Sentence]) -> Result:
-    """Equation 3: a document is as credible as its least credible sentence."""
-    scores = [sentence.score for sentence in sentences if sentence.score is not None]
-    if not scores:
-        return Result(results.NO_CLAIMS, None, sentences)
-    holds = all(sentence.verdict in (results.SUPPORTED, results.NO_CLAIM) for sentence in sentences)
-    return Result(results.ENTAILMENT if holds else results.NOT_ENTAILMENT, min(scores), sentences)
 
 
 def _as_document(pair: Sequence[Any] | Document, number: int) -> Document:

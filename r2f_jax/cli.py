@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 
 from rich.console import Console
 
+import r2f_jax
 from docjax import terminal
 from docjax.errors import InputError
 from docjax.files import read_text, replacing
+from docjax.training import commands as training
 from r2f_jax import report, retrieval
 from r2f_jax.evaluation import evaluate
 from r2f_jax.recipe import RECIPES
@@ -24,17 +26,14 @@ if TYPE_CHECKING:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    return terminal.run("r2f", _dispatch, arguments)
-
-
-def _dispatch(arguments: Sequence[str]) -> int:
-    flags = _parser().parse_args(arguments)
-    return flags.run(flags) or 0
+    return terminal.run(_parser(), arguments)
 
 
 def _parser() -> terminal.Parser:
     model = terminal.Parser(add_help=False)
-    model.add_argument("--model", metavar="NAME_OR_DIR", help="the reader: a Hugging Face name or a folder")
+    model.add_argument(
+        "--model", metavar="NAME_OR_DIR", help="the reader: a Hugging Face name, a model folder or a workdir"
+    )
     model.add_argument("--retriever", metavar="NAME", help=retrieval.NAMES)
     model.add_argument("--k", type=int, metavar="N", help="evidence sentences for each claim")
     model.add_argument("--threshold", type=float, metavar="X", help="the lowest score that counts as supported")
@@ -61,14 +60,24 @@ def _parser() -> terminal.Parser:
     scoring.add_argument("data", type=Path, nargs="+", metavar="DATA", help="JSON Lines, or JSON arrays")
     scoring.add_argument("--json", action="store_true", help="print the scores as JSON")
     scoring.set_defaults(run=_evaluate)
+
+    train = commands.add_parser("train", help="train a reader from labels on whole documents")
+    training.add_config_flags(train, workdir=True)
+    train.set_defaults(run=_train)
+
+    prepare = commands.add_parser("prepare", help="retrieve and tokenise a config's data ahead of training")
+    training.add_config_flags(prepare, workdir=False)
+    prepare.set_defaults(run=_prepare)
+
+    export = commands.add_parser("export", help="write a workdir's best model as a model folder")
+    training.add_export_flags(export)
+    export.set_defaults(run=_export)
     return parser
 
 
 def _load(flags: Namespace) -> "Checker":
-    from r2f_jax.checker import Checker
-
     options = ("recipe", "retriever", "k", "threshold", "precision")
-    return Checker.load(flags.model, **{name: getattr(flags, name) for name in options})
+    return r2f_jax.Checker.load(flags.model, **{name: getattr(flags, name) for name in options})
 
 
 def _check(flags: Namespace) -> int:
@@ -108,6 +117,20 @@ def _evaluate(flags: Namespace) -> None:
         report.print_evaluation(name, scores, console)
     if len(reports) > 1:
         report.print_means(means, console)
+
+
+def _train(flags: Namespace) -> None:
+    config = training.start(flags)
+    print(json.dumps(r2f_jax.train(config, flags.workdir)))
+
+
+def _prepare(flags: Namespace) -> None:
+    config = training.start(flags)
+    print(json.dumps(r2f_jax.prepare(config)))
+
+
+def _export(flags: Namespace) -> None:
+    r2f_jax.export(flags.workdir, flags.output)
 
 
 def _count_rows(file: Path, *, labelled: bool) -> int | None:

@@ -1,34 +1,31 @@
 """From a document to what the reader is given: sentences, their evidence, and token sequences."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
 
-from docjax.encoders.batching import TokenSequence
 from docjax.encoders.tokenizer import Tokenizer
 from docjax.text.sentences import SPLITTERS
 from docjax.text.spans import Span
 from docjax.text.windows import windows
 from docjax.text.words import count_words, has_words, plain
+from r2f_jax.baselines import BaselinePlanner
+from r2f_jax.claims import Claim, Plans
 from r2f_jax.documents import Document
-from r2f_jax.recipe import PREMISE_FIRST, Recipe
+from r2f_jax.recipe import BASELINES, Recipe
 from r2f_jax.results import Evidence
+from r2f_jax.retrieval import load_retriever
 from r2f_jax.retrieval.index import Index, Retriever
 
 _WINDOW_TOKENS = 128  # A premise sentence longer than this is cut into windows.
 _BARE_ANSWER_WORDS = 4  # An answer this short means nothing without its question.
 
 
-@dataclass
-class Claim:
-    """One hypothesis sentence, and how it is to be judged."""
-
-    span: Span
-    claims_something: bool = True
-    known_score: float | None = None  # Set where the reader is not needed.
-    sequences: list[TokenSequence] = field(default_factory=list)  # One a part. All parts must hold.
-    evidence: list[Evidence] = field(default_factory=list)
+def make_planner(recipe: Recipe, tokenizer: Tokenizer, *, match_substrings: bool, precision: str = "auto") -> Plans:
+    if recipe.fusion in BASELINES:
+        return BaselinePlanner(recipe, tokenizer)
+    return Planner(recipe, tokenizer, load_retriever(recipe.retriever, precision), match_substrings=match_substrings)
 
 
 @dataclass(frozen=True)
@@ -144,8 +141,7 @@ class Planner:
             *(id_ for text in evidence[1:] for id_ in self._ids(" " + text)),
         ]
         del evidence_ids[self._room - len(part_ids) :]
-        pair = (evidence_ids, part_ids) if self._recipe.layout == PREMISE_FIRST else (part_ids, evidence_ids)
-        claim.sequences.append(self._tokenizer.pair(*pair))
+        claim.sequences.append(self._tokenizer.pair(*self._recipe.in_layout(evidence_ids, part_ids)))
         # All unknown words are one token to the reader, which would take any two of them for equal.
         for unknown in self._tokenizer.unknown_text(part, part_ids):
             if has_words(unknown) and not any(unknown.strip() in text for text in evidence):

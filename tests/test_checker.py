@@ -69,7 +69,7 @@ def test_every_word_of_a_claim_reaches_the_reader_with_all_its_evidence(tiny, gi
 def test_a_long_claim_is_as_credible_as_its_weakest_part(tiny):
     hypothesis = " and ".join(f"a choir met in hall {number}" for number in range(30))
     (claim,) = tiny.planner.plan(Document.of(FILLER, hypothesis))
-    logits = tiny.labels.credibility(tiny.runner(claim.sequences))
+    logits = tiny.reader.labels.credibility(tiny.reader.runner(claim.sequences))
     assert len(logits) > 3
     assert tiny.check(FILLER, hypothesis).score == pytest.approx(1 / (1 + 2.718281828 ** -float(logits.min())))
 

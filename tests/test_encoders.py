@@ -59,7 +59,7 @@ def test_each_stage_matches_pytorch(variant):
 def test_the_runner_matches_pytorch_and_keeps_the_order(variant):
     (sequences, expected), model = recorded(variant), load(variant, Compute(head_by_head=True))
     order = [2, 0, 2, 1, 0]
-    logits = Runner(model.encoder, model.head)([sequences[index] for index in order])
+    logits = Runner(model.encoder, model.head)([sequences[index] for index in order])[:, :3]
     np.testing.assert_allclose(logits, np.array(expected["logits"])[order], atol=3e-5)
 
 

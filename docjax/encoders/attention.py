@@ -78,7 +78,7 @@ class SelfAttention(nnx.Module):
         keys: RowKeys,
     ) -> Float[Array, "batch queries width"]:
         """`attending` is all of `hidden`, or its first token."""
-        config, dtype = self.config, self.compute.products
+        config, dtype = self.config, self.compute.attention
 
         def attend(head: Any) -> Array:
             index, query, key, value, tables = head
@@ -97,11 +97,11 @@ class SelfAttention(nnx.Module):
         return self.output(jnp.moveaxis(context, 0, -2).reshape(attending.shape))
 
     def _by_head(self, values: Float[Array, "*rows width"]) -> Float[Array, "heads *rows depth"]:
-        heads = values.astype(self.compute.products).reshape(*values.shape[:-1], self.config.heads, -1)
+        heads = values.astype(self.compute.attention).reshape(*values.shape[:-1], self.config.heads, -1)
         return jnp.moveaxis(heads, -2, 0)
 
     def _relative_scores(self, query: Array, key: Array, tables: dict[str, Array]) -> Array | float:
-        dtype, length, first_only = self.compute.products, key.shape[1], query.shape[1] == 1
+        dtype, length, first_only = self.compute.attention, key.shape[1], query.shape[1] == 1
         scores: Array | float = 0.0
         if "key" in tables:
             term = product("bqd,rd->bqr", query, tables["key"], dtype)

@@ -27,6 +27,11 @@ def pad(sequences: Sequence[TokenSequence], rows: int, length: int) -> TokenBatc
     return batch
 
 
+def pad_rows(rows: int, *arrays: np.ndarray) -> list[np.ndarray]:
+    """With zeros after their last rows."""
+    return [np.pad(array, [(0, rows - len(array))] + [(0, 0)] * (array.ndim - 1)) for array in arrays]
+
+
 @dataclass(frozen=True)
 class Buckets:
     """The shapes that batches take.
@@ -37,11 +42,16 @@ class Buckets:
 
     step: int  # Lengths are multiples of this, and of a coarser step when long.
     tokens: int  # In a full batch, for each device.
-    shrink: int  # Each batch size for what is left over is this many times smaller than the last.
+    shrink: int  # Each batch size for what is left over is this many times smaller than the last; 1 pads instead.
 
     @classmethod
     def for_platform(cls, platform: str) -> "Buckets":
         return cls(16, 768, 64) if platform == "cpu" else cls(64, 16384, 8)
+
+    @classmethod
+    def for_training(cls, platform: str, tokens: int) -> "Buckets":
+        """Fewer shapes, since a backward pass takes long to compile. `tokens` of 0 suits the platform."""
+        return cls(64, tokens or (512 if platform == "cpu" else 4096), 1)
 
     def length(self, tokens: int, limit: int) -> int:
         step = max(self.step, 32) if tokens > 192 else self.step
@@ -57,7 +67,7 @@ class Buckets:
         for length, places in sorted(by_length.items(), reverse=True):
             rows, done = max(self.tokens // length, 1), 0
             while done < len(places):
-                while rows > 1 and len(places) - done < 0.85 * rows * devices:
+                while rows > 1 and self.shrink > 1 and len(places) - done < 0.85 * rows * devices:
                     rows = max(rows // self.shrink, 1)
                 chosen = places[done : done + rows * devices]
                 done += len(chosen)

@@ -9,7 +9,7 @@ from docjax.errors import HubError, InputError
 WEIGHTS = "model.safetensors"
 _WEIGHTS_INDEX = "model.safetensors.index.json"
 TOKENIZER_FILES = ("tokenizer.json", "vocab.txt", "vocab.json", "spm.model", "sentencepiece.bpe.model")
-_WANTED = [WEIGHTS, "model-*.safetensors", "*.json", "merges.txt", *TOKENIZER_FILES]
+_WANTED = [WEIGHTS, "fusion.safetensors", "model-*.safetensors", "*.json", "merges.txt", *TOKENIZER_FILES]
 _UNWANTED = ["onnx/*", "openvino/*", "coreml/*", "runs/*", "checkpoint-*"]
 
 

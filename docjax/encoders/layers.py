@@ -69,8 +69,11 @@ def branch(keys: RowKeys, index: int | Array) -> RowKeys:
 def dropout(values: Float[Array, "batch ..."], rate: float, keys: RowKeys) -> Float[Array, "batch ..."]:
     if keys is None or rate == 0:
         return values
-    kept = jax.vmap(lambda key: jax.random.bernoulli(key, 1 - rate, values.shape[1:]))(keys)
-    return jnp.where(kept, values / (1 - rate), 0)
+    # Drawing is the cost, so each draw is cut into four bytes, and the rate rounded to a 256th.
+    size, cut = values.size // len(values), min(round(256 * rate), 255)
+    words = jax.vmap(lambda key: jax.random.bits(key, (-(-size // 4),), jnp.uint32))(keys)
+    draws = jax.lax.bitcast_convert_type(words, jnp.uint8).reshape(len(values), -1)[:, :size]
+    return jnp.where(draws.reshape(values.shape) >= cut, values * (256 / (256 - cut)), 0)
 
 
 class Dense(nnx.Module):

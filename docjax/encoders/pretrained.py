@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
 from flax import nnx
 
 from docjax.devices import Compute
@@ -44,12 +43,6 @@ class Pretrained:
         settings = read_json_object(folder / "config.json")
         return cls(folder, settings, EncoderConfig.from_hub(settings), Tokenizer.from_folder(folder))
 
-    @property
-    def labels(self) -> tuple[str, ...]:
-        """In the order of the head's outputs."""
-        names = self.settings.get("id2label") or {}
-        return tuple(str(names.get(str(index), f"LABEL_{index}")) for index in range(len(names)))
-
     def read(self, placeholders: Parameters) -> Parameters:
         files = hub.weight_files(self.folder)
         if missing := [file.name for file in files if not file.exists()]:
@@ -72,6 +65,13 @@ def for_prediction(parameters: Parameters, compute: Compute) -> Parameters:
         if name.endswith("embeddings/words"):
             return array
         multiplied = "layers/" in name and name.endswith("kernel")
-        return np.asarray(array).astype(compute.products if multiplied else "float32", copy=False)
+        dtype = compute.products if multiplied else "float32"
+        return array if array.dtype == dtype else array.astype(dtype)
 
     return {name: cast(name, array) for name, array in parameters.items()}
+
+
+def label_names(settings: dict[str, Any]) -> tuple[str, ...]:
+    """From a config.json, in the order of the head's outputs."""
+    names = settings.get("id2label") or {}
+    return tuple(str(names.get(str(index), f"LABEL_{index}")) for index in range(len(names)))

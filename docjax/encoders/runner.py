@@ -44,15 +44,15 @@ class Pending:
 
 
 class Runner:
-    """Token sequences to their vectors, or to a head's outputs.
+    """Token sequences to a row each: the head's outputs, if there is a head, and then the encoder's vector.
 
     All layers share one compiled program, called once for each. A new shape thus compiles in a time
     that does not grow with depth, and the scratch memory is small enough for the allocator to reuse.
     """
 
-    def __init__(self, encoder: Encoder, head: Head | None = None, devices: Sequence[Any] = ()) -> None:
+    def __init__(self, encoder: Encoder, head: Head | None = None) -> None:
         enable_compilation_cache()
-        self._mesh = make_mesh(devices or jax.local_devices())
+        self._mesh = make_mesh(jax.local_devices())
         platform = self._mesh.devices[0].platform
         self._buckets = Buckets.for_platform(platform)
         self.batch_tokens = self._buckets.tokens * self._mesh.size
@@ -60,7 +60,7 @@ class Runner:
         workers = min(max(os.cpu_count() or 2, 2), 8) if platform == "cpu" else 2
         self._pool = ThreadPoolExecutor(workers)
         self._max_length = encoder.config.max_length
-        self._width = head.output.bias.shape[0] if head else encoder.config.width
+        self._width = (head.output.bias.shape[0] if head else 0) + encoder.config.width
 
         self._embed = self._stage(Embeddings.__call__, encoder.embeddings, SPLIT)
         table = self._stage(RelativeTable.__call__, encoder.relative, out=WHOLE)() if encoder.relative else None
@@ -89,7 +89,7 @@ class Runner:
         hidden, mask = self._embed(place(batch, self._mesh, SPLIT))
         for layer, positions in self._layers:
             hidden = layer(hidden, mask, positions)
-        return jax.device_get(self._head(hidden) if self._head else hidden)
+        return np.concatenate(jax.device_get([self._head(hidden), hidden] if self._head else [hidden]), axis=1)
 
     def _stage(
         self,

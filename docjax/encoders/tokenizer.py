@@ -1,7 +1,9 @@
 """Text to token ids, and pieces of text to the sequence that a checkpoint expects."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import tokenizers
 
@@ -53,12 +55,27 @@ class Tokenizer:
             raise InputError(f"its tokenizer cannot be read: {error}") from None
         return cls(backend)
 
+    @classmethod
+    def from_json(cls, text: str) -> "Tokenizer":
+        return cls(tokenizers.Tokenizer.from_str(text))
+
     def __reduce__(self) -> tuple[type["Tokenizer"], tuple[tokenizers.Tokenizer]]:
         # Pickling the backend alone forgets that special tokens stay text.
         return Tokenizer, (self._backend,)
 
     def to_json(self) -> str:
         return self._backend.to_str()
+
+    def files(self, max_length: int) -> dict[str, str]:
+        """What makes transformers tokenise exactly as this does."""
+        roles = {"cls_token": self._open[0], "sep_token": self._close[-1]}
+        settings: dict[str, Any] = {role: self._backend.id_to_token(id_) for role, id_ in roles.items()}
+        for token in self._backend.get_added_tokens_decoder().values():
+            if (role := token.content.strip("<>[]").lower()) in ("pad", "unk", "mask"):
+                settings[f"{role}_token"] = token.content
+        settings["tokenizer_class"], settings["model_max_length"] = "PreTrainedTokenizerFast", max_length
+        settings["model_input_names"] = ["input_ids", *["token_type_ids"] * self._typed, "attention_mask"]
+        return {"tokenizer.json": self.to_json(), "tokenizer_config.json": json.dumps(settings, indent=2)}
 
     @property
     def pair_overhead(self) -> int:

@@ -1,0 +1,1 @@
+"""The shipped training configs, one file a run. Installed as `docjax_configs`."""

@@ -1,0 +1,55 @@
+"""What the trainer asks of a task."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any, Protocol
+
+import jax
+import numpy as np
+import optax
+
+from docjax.parameters import Parameters
+from docjax.training.configs import flatten
+from docjax.training.settings import FREE_TO_CHANGE
+
+Sums = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Description:
+    """What a workdir records about its run."""
+
+    task: str
+    identity: dict[str, Any]  # A workdir is resumed only by a run with an equal one.
+    files: dict[str, str]  # With the weights, all that is needed to load the model.
+
+
+class Task(Protocol):
+    description: Description
+    trainable: Parameters  # Initial values.
+    frozen: Parameters
+    train_size: int
+    dev_size: int
+    sum_names: tuple[str, ...]  # Of what `loss` reports. One is "loss".
+
+    def optimizer(self, total_steps: int) -> optax.GradientTransformation: ...
+
+    def microbatches(self, parameters: Parameters, examples: np.ndarray, step: int, key: jax.Array) -> Iterator[Any]:
+        """Host arrays that together stand for `examples`. Their first axes are split over the local devices."""
+
+    def loss(self, parameters: Parameters, totals: Sums, batch: Any, key: jax.Array) -> tuple[jax.Array, Sums]:
+        """What to differentiate and what to report, each summed over the batch's examples.
+
+        `totals` adds up the reports of all earlier steps. `key` is the step's, the same on every device.
+        """
+
+    def predict(self, parameters: Parameters, examples: np.ndarray, step: int) -> np.ndarray:
+        """A row of numbers for each of these dev examples."""
+
+    def score(self, predictions: np.ndarray, step: int) -> dict[str, float | None]:
+        """Metrics from all dev examples' rows. The highest "score" picks the best model."""
+
+
+def identity(settings: Any, **contents: str) -> dict[str, Any]:
+    """The settings that shape a run, and digests of what it reads."""
+    return {key: value for key, value in flatten(asdict(settings)) if key not in FREE_TO_CHANGE} | contents

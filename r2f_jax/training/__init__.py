@@ -1,0 +1,1 @@
+"""Training R2F from labels on whole documents."""

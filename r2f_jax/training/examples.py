@@ -1,0 +1,76 @@
+"""Labelled documents as integers, by the planner that prediction uses."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import docjax
+import r2f_jax
+from docjax.encoders.batching import TokenSequence
+from docjax.encoders.tokenizer import Tokenizer
+from docjax.files import digest
+from docjax.records import Record
+from docjax.training.prepared import Encode, Prepared, code_of, prepare
+from docjax.training.sources import Source
+from r2f_jax.claims import Reading
+from r2f_jax.planning import make_planner
+from r2f_jax.recipe import BASELINES, SCORE_MINIMUM, Recipe
+from r2f_jax.results import ENTAILMENT
+from r2f_jax.retrieval import needs_device
+from r2f_jax.rows import parse_row
+
+UNLABELLED = -1
+
+
+class Example(NamedTuple):
+    reading: Reading
+    entailed: bool
+    sentences: np.ndarray  # For each sequence, the number of its sentence.
+    sentence_labels: np.ndarray  # For each sequence: 1, 0 or UNLABELLED.
+
+
+def prepare_examples(
+    source: Source, recipe: Recipe, tokenizer: Tokenizer, match_substrings: bool, cache: str
+) -> Prepared:
+    shared, own = Path(docjax.__file__).parent, Path(r2f_jax.__file__).parent
+    modules = ("baselines.py", "claims.py", "planning.py", "rows.py", "retrieval", "training/examples.py")
+    code = code_of(shared / "text", shared / "encoders/tokenizer.py", *(own / module for module in modules))
+    # All three fusions read the same sequences.
+    shaping = replace(
+        recipe, threshold=1, kernel_width=1, fusion=recipe.fusion if recipe.fusion in BASELINES else SCORE_MINIMUM
+    )
+    key = digest(source.digest, repr(shaping), tokenizer.to_json(), str(match_substrings), code)
+    make_encode = partial(_encoder, recipe, tokenizer, match_substrings)
+    return prepare(source.records, make_encode, key, cache, parallel=not needs_device(recipe.retriever))
+
+
+def decode(lists: Sequence[np.ndarray]) -> Example:
+    (entailed, ceiling), roles, sentences, labels, second_starts, *ids = lists
+    sequences = [TokenSequence(tuple(own.tolist()), int(start)) for own, start in zip(ids, second_starts, strict=True)]
+    return Example(Reading(sequences, roles.tolist(), float(ceiling)), bool(entailed), sentences, labels)
+
+
+def _encoder(recipe: Recipe, tokenizer: Tokenizer, match_substrings: bool) -> Encode:
+    planner = make_planner(recipe, tokenizer, match_substrings=match_substrings)
+
+    def encode(record: Record) -> list[Sequence[int]]:
+        row = parse_row(record, labelled=True)
+        assert row.gold
+        claims = planner.plan(row.document)
+        sequences, roles, ceiling = Reading.of(claims)
+        sentences = [number for number, claim in enumerate(claims) for _ in claim.sequences]
+        labels = row.gold.label_sentences([claim.span for claim in claims])
+        return [
+            [row.gold.label == ENTAILMENT, int(ceiling)],
+            roles,
+            sentences,
+            [labels[number] == ENTAILMENT if labels else UNLABELLED for number in sentences],
+            [sequence.second_start for sequence in sequences],
+            *(sequence.ids for sequence in sequences),
+        ]
+
+    return encode

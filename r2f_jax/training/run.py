@@ -1,0 +1,103 @@
+"""R2F as a task for the trainer, and the functions that users call."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+import optax
+from ml_collections import ConfigDict
+
+from docjax.devices import Compute, make_mesh
+from docjax.errors import InputError
+from docjax.files import digest
+from docjax.parameters import Parameters
+from docjax.training.configs import from_config
+from docjax.training.loop import fit
+from docjax.training.optimizers import adamw
+from docjax.training.prepared import Prepared
+from docjax.training.sources import Source
+from docjax.training.task import Description, identity
+from docjax.training.tuning import merge_lora, partition
+from r2f_jax.evaluation import Judgement, summarise
+from r2f_jax.reader import Reader
+from r2f_jax.results import ENTAILMENT, NOT_ENTAILMENT
+from r2f_jax.storage import TASK, Model
+from r2f_jax.training.examples import decode, prepare_examples
+from r2f_jax.training.objective import Objective
+from r2f_jax.training.settings import Settings
+from r2f_jax.training.start import starting_model
+
+_DEV_DOCUMENTS_A_CHUNK = 2048
+
+
+def train(config: ConfigDict, workdir: str | Path) -> dict[str, Any]:
+    """Trains, or resumes. Gives the last step, and the best step with its dev macro F1."""
+    settings = from_config(Settings, config)
+    return asdict(fit(R2FTask(settings), settings.train, settings.seed, workdir))
+
+
+def prepare(config: ConfigDict) -> dict[str, Any]:
+    """Retrieves and tokenises ahead of training. Gives each split's size and cache folder."""
+    _, _, splits = _load(from_config(Settings, config))
+    return {name: {"rows": len(data), "folder": str(data.folder)} for name, data in splits.items()}
+
+
+def _load(settings: Settings) -> tuple[Model, dict[str, str], dict[str, Prepared]]:
+    sources = {"train": Source(settings.data.train, "train"), "dev": Source(settings.data.dev, "validation")}
+    digests = {f"{name} data": source.digest for name, source in sources.items()}
+    model, splits = starting_model(settings), {}
+    for name, source in sources.items():
+        if source.text:
+            options = model.recipe, model.tokenizer, settings.match_substrings, settings.data.cache
+            splits[name] = prepare_examples(source, *options)
+            if not len(splits[name]):
+                raise InputError(f"{source.text}: no rows")
+    return model, digests, splits
+
+
+class R2FTask:
+    sum_names: tuple[str, ...] = ("loss",)
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._compute = settings, Compute.for_hardware(settings.train.precision)
+        model, digests, self._splits = _load(settings)
+        self.train_size, self.dev_size = len(self._splits["train"]), len(self._splits.get("dev", ()))
+        files = model.files()
+        weights = digest(files["tokenizer.json"], *model.parameters.values())
+        self.description = Description(TASK, identity(settings, **digests, **{"starting model": weights}), files)
+
+        tuning = settings.model
+        self.trainable, self.frozen = partition(model.parameters, tuning.frozen_layers, tuning.lora_rank, settings.seed)
+        if "fusion_means" in self.trainable:
+            self.frozen["fusion_means"] = self.trainable.pop("fusion_means")
+        self._model = replace(model, parameters={})
+        self.objective = Objective(model, settings, self._compute, make_mesh(jax.local_devices()))
+        self.loss = self.objective.loss
+
+    def optimizer(self, total_steps: int) -> optax.GradientTransformation:
+        return adamw(self._settings.train, total_steps)
+
+    def microbatches(self, parameters: Parameters, examples: np.ndarray, step: int, key: jax.Array) -> Iterator[Any]:
+        decoded = {number: decode(self._splits["train"][number]) for number in examples.tolist()}
+        return self.objective.microbatches(parameters, decoded, key)
+
+    def predict(self, parameters: Parameters, examples: np.ndarray, step: int) -> np.ndarray:
+        """Each document's label and score."""
+        reader = Reader(replace(self._model, parameters=merge_lora(parameters)).network(self._compute))
+        rows = []
+        for start in range(0, len(examples), _DEV_DOCUMENTS_A_CHUNK):
+            chunk = [decode(self._splits["dev"][number]) for number in examples[start : start + _DEV_DOCUMENTS_A_CHUNK]]
+            readings = [example.reading for example in chunk]
+            scores = reader.scores(readings, reader.submit(readings))
+            rows += [(example.entailed, score.document) for example, score in zip(chunk, scores, strict=True)]
+        return np.reshape(rows, (-1, 2))
+
+    def score(self, predictions: np.ndarray, step: int) -> dict[str, float | None]:
+        names, threshold = (NOT_ENTAILMENT, ENTAILMENT), self._model.recipe.threshold
+        rows = predictions.tolist()
+        summary = summarise([Judgement(names[int(gold)], names[score >= threshold], score) for gold, score in rows])
+        figures = {name: summary[name] for name in ("macro_f1", "micro_f1", "balanced_accuracy", "auc")}
+        return {**figures, "score": figures["macro_f1"]}
