@@ -1,6 +1,8 @@
 """The one way onto devices: which there are, what suits them, and how a function is mapped over them."""
 
+import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -59,6 +61,12 @@ def map_over_devices(
     # and an explicit collective would count it again.
     mapped = jax.shard_map(function, mesh=mesh, in_specs=inputs, out_specs=outputs, check_vma=False)
     return jax.jit(mapped, donate_argnums=tuple(donate))
+
+
+def batch_pool() -> ThreadPoolExecutor:
+    """Threads to run batches from. XLA spreads only large operations over CPU cores; batches fill the gaps."""
+    cores = os.cpu_count() or 1
+    return ThreadPoolExecutor(min(max(cores, 2), 8) if jax.default_backend() == "cpu" else 2)
 
 
 def place(tree: Any, mesh: Mesh, layout: PartitionSpec) -> Any:

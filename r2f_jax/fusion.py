@@ -10,7 +10,7 @@ from jaxtyping import Array, Float, Int
 
 from docjax.devices import Compute
 from docjax.encoders.config import EncoderConfig
-from docjax.encoders.layers import RowKeys
+from docjax.encoders.dropout import RowKeys
 from docjax.encoders.model import Classifier, Head
 from docjax.parameters import placeholder
 from r2f_jax.claims import CLAIM, PREMISE

@@ -24,6 +24,13 @@ VARIANTS = sorted(folder.name for folder in REFERENCES.iterdir())
 EXACT = Compute()
 
 
+@pytest.fixture(autouse=True)
+def strict_types():
+    """Only here: optax does not run under strict promotion."""
+    with jax.numpy_dtype_promotion("strict"):
+        yield
+
+
 def load(variant, compute=EXACT, pooling=None):
     config = EncoderConfig.from_hub(json.loads((REFERENCES / variant / "config.json").read_text()))
     skeleton, placeholders = split(Encoder(config, compute, pooling) if pooling else Classifier(config, compute, 3))
@@ -96,3 +103,12 @@ def test_batches_hold_every_sequence_once_and_whole(lengths, platform, devices):
         assert [tuple(row[row > 0]) for row in batch.ids[: len(places)]] == [sequences[at].ids for at in places]
         seen += places
     assert sorted(seen) == list(range(len(lengths)))
+
+
+def test_the_prediction_stages_lower_for_tpu():
+    model = load("deberta-v3", Compute("bfloat16", "bfloat16"))
+    runner, batch = Runner(model.encoder, model.head), pad(recorded("deberta-v3")[0], 3, 48)
+    hidden, mask = runner._embed(batch)
+    stages = [(runner._embed, batch), (runner._head, hidden[:, 0])]
+    for stage, *arguments in stages + [(layer, hidden, mask, positions) for layer, positions in runner._layers]:
+        assert jax.export.export(stage.func, platforms=["tpu"])(*stage.args, *arguments).platforms == ("tpu",)

@@ -10,7 +10,8 @@ from jaxtyping import Array, Bool, Float
 
 from docjax.devices import Compute
 from docjax.encoders.config import EncoderConfig, RelativePositions
-from docjax.encoders.layers import Dense, RowKeys, branch, dropout, product
+from docjax.encoders.dropout import RowKeys, branch, dropout
+from docjax.encoders.layers import Dense, product
 
 # Relative positions projected to "key" (content to position) and "query" (position to content).
 # From the middle row, row r is for a token r places after the one whose content is multiplied.

@@ -1,4 +1,4 @@
-"""Projections, normalisation, activations and dropout. Values between them are float32."""
+"""Projections, normalisation and activations. Values between them are float32."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,13 +7,10 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from flax import nnx
-from jaxtyping import Array, Float, Key
+from jaxtyping import Array, Float
 
 from docjax.errors import InputError
 from docjax.parameters import placeholder
-
-# One key a sequence, so that its dropout does not depend on its place in the batch. None turns dropout off.
-RowKeys = Key[Array, "batch"] | None
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(0, 3))
@@ -59,21 +56,6 @@ def activation(name: str) -> Callable[[Array], Array]:
     if name not in _ACTIVATIONS:
         raise InputError(f"its activation is {name!r}; supported are {', '.join(_ACTIVATIONS)}")
     return _ACTIVATIONS[name]
-
-
-def branch(keys: RowKeys, index: int | Array) -> RowKeys:
-    """Independent keys for the `index`th use."""
-    return None if keys is None else jax.vmap(lambda key: jax.random.fold_in(key, index))(keys)
-
-
-def dropout(values: Float[Array, "batch ..."], rate: float, keys: RowKeys) -> Float[Array, "batch ..."]:
-    if keys is None or rate == 0:
-        return values
-    # Drawing is the cost, so each draw is cut into four bytes, and the rate rounded to a 256th.
-    size, cut = values.size // len(values), min(round(256 * rate), 255)
-    words = jax.vmap(lambda key: jax.random.bits(key, (-(-size // 4),), jnp.uint32))(keys)
-    draws = jax.lax.bitcast_convert_type(words, jnp.uint8).reshape(len(values), -1)[:, :size]
-    return jnp.where(draws.reshape(values.shape) >= cut, values * (256 / (256 - cut)), 0)
 
 
 class Dense(nnx.Module):

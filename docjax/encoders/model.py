@@ -11,7 +11,8 @@ from docjax.devices import Compute
 from docjax.encoders.attention import Positions, SelfAttention
 from docjax.encoders.batching import TokenBatch
 from docjax.encoders.config import EncoderConfig
-from docjax.encoders.layers import Dense, Norm, RowKeys, activation, branch, dropout, product
+from docjax.encoders.dropout import RowKeys, branch, dropout
+from docjax.encoders.layers import Dense, Norm, activation, product
 from docjax.parameters import placeholder
 
 

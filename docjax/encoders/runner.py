@@ -1,8 +1,7 @@
 """Runs an encoder for prediction, on all local devices."""
 
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
@@ -12,7 +11,7 @@ import numpy as np
 from flax import nnx
 from jax.sharding import Mesh, PartitionSpec
 
-from docjax.devices import SPLIT, WHOLE, enable_compilation_cache, make_mesh, map_over_devices, place
+from docjax.devices import SPLIT, WHOLE, batch_pool, enable_compilation_cache, make_mesh, map_over_devices, place
 from docjax.encoders.batching import Buckets, TokenBatch, TokenSequence
 from docjax.encoders.model import Embeddings, Encoder, Head, Layer, RelativeTable
 from docjax.errors import NotFiniteError
@@ -56,9 +55,7 @@ class Runner:
         platform = self._mesh.devices[0].platform
         self._buckets = Buckets.for_platform(platform)
         self.batch_tokens = self._buckets.tokens * self._mesh.size
-        # XLA spreads only large operations over a CPU's cores; other batches fill the gaps between them.
-        workers = min(max(os.cpu_count() or 2, 2), 8) if platform == "cpu" else 2
-        self._pool = ThreadPoolExecutor(workers)
+        self._pool = batch_pool()
         self._max_length = encoder.config.max_length
         self._width = (head.output.bias.shape[0] if head else 0) + encoder.config.width
 

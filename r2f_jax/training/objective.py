@@ -13,9 +13,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh
 
-from docjax.devices import SPLIT, WHOLE, Compute, map_over_devices
+from docjax.devices import SPLIT, WHOLE, Compute, batch_pool, map_over_devices
 from docjax.encoders.batching import Buckets, TokenBatch, TokenSequence, pad_rows
-from docjax.encoders.layers import branch
+from docjax.encoders.dropout import branch, row_keys
 from docjax.encoders.pretrained import for_prediction
 from docjax.parameters import Parameters, Skeleton
 from docjax.training.task import Sums
@@ -38,10 +38,6 @@ class DocumentBatch(NamedTuple):
     stack: Stack
     names: Any
     weights: Any
-
-
-def row_keys(key: jax.Array, names: jax.Array) -> jax.Array:
-    return jax.vmap(lambda name: jax.random.fold_in(jax.random.fold_in(key, name[0]), name[1]))(names)
 
 
 def cross_entropy(logits: jax.Array, weights: jax.Array) -> jax.Array:
@@ -124,12 +120,14 @@ class Objective:
         self, parameters: Parameters, sequences: list[TokenSequence], names: np.ndarray, rows: np.ndarray, key: Any
     ) -> tuple[np.ndarray, np.ndarray]:
         logits, vectors = np.zeros(len(sequences)), np.zeros((len(sequences), self._config.width), np.float32)
-        started = [
-            (own, self._first_pass(parameters, tokens, *pad_rows(len(tokens.ids), names[own]), key))
-            for own, tokens in self._batches(sequences, rows.astype(int))
-        ]
-        for own, outputs in started:
+
+        def read(batch: tuple[np.ndarray, TokenBatch]) -> None:
+            own, tokens = batch
+            outputs = self._first_pass(parameters, tokens, *pad_rows(len(tokens.ids), names[own]), key)
             logits[own], vectors[own] = (output[: len(own)] for output in jax.device_get(outputs))
+
+        with batch_pool() as pool:
+            list(pool.map(read, self._batches(sequences, rows.astype(int))))
         return logits, vectors
 
     def _batches(self, sequences: Sequence[TokenSequence], rows: np.ndarray) -> Iterator[tuple[np.ndarray, TokenBatch]]:

@@ -63,8 +63,8 @@ class R2FTask:
 
     def __init__(self, settings: Settings) -> None:
         self._settings, self._compute = settings, Compute.for_hardware(settings.train.precision)
-        model, digests, self._splits = _load(settings)
-        self.train_size, self.dev_size = len(self._splits["train"]), len(self._splits.get("dev", ()))
+        model, digests, self.splits = _load(settings)
+        self.train_size, self.dev_size = len(self.splits["train"]), len(self.splits.get("dev", ()))
         files = model.files()
         weights = digest(files["tokenizer.json"], *model.parameters.values())
         self.description = Description(TASK, identity(settings, **digests, **{"starting model": weights}), files)
@@ -81,7 +81,7 @@ class R2FTask:
         return adamw(self._settings.train, total_steps)
 
     def microbatches(self, parameters: Parameters, examples: np.ndarray, step: int, key: jax.Array) -> Iterator[Any]:
-        decoded = {number: decode(self._splits["train"][number]) for number in examples.tolist()}
+        decoded = {number: decode(self.splits["train"][number]) for number in examples.tolist()}
         return self.objective.microbatches(parameters, decoded, key)
 
     def predict(self, parameters: Parameters, examples: np.ndarray, step: int) -> np.ndarray:
@@ -89,7 +89,7 @@ class R2FTask:
         reader = Reader(replace(self._model, parameters=merge_lora(parameters)).network(self._compute))
         rows = []
         for start in range(0, len(examples), _DEV_DOCUMENTS_A_CHUNK):
-            chunk = [decode(self._splits["dev"][number]) for number in examples[start : start + _DEV_DOCUMENTS_A_CHUNK]]
+            chunk = [decode(self.splits["dev"][number]) for number in examples[start : start + _DEV_DOCUMENTS_A_CHUNK]]
             readings = [example.reading for example in chunk]
             scores = reader.scores(readings, reader.submit(readings))
             rows += [(example.entailed, score.document) for example, score in zip(chunk, scores, strict=True)]
