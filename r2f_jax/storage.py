@@ -5,15 +5,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
-
 from docjax.devices import Compute
 from docjax.encoders.config import EncoderConfig
 from docjax.encoders.hub import WEIGHTS, locate
 from docjax.encoders.pretrained import Pretrained, for_prediction, label_names, loading
 from docjax.encoders.tokenizer import Tokenizer
-from docjax.encoders.weights import write_weights
+from docjax.encoders.weights import read_tensors, write_tensors, write_weights
 from docjax.errors import InputError
 from docjax.files import new_folder, parse_object, read_text, require_version
 from docjax.parameters import Parameters, Skeleton, split
@@ -76,7 +73,7 @@ def load_model(name: str | Path) -> Model:
         recipe = _parse_recipe(read_text(file)) if file.exists() else Recipe()
         model = Model(pretrained.settings, pretrained.tokenizer, recipe, {})
         reader, fusion = separate_fusion(model.outline(Compute())[1])
-        model.parameters.update(pretrained.read(reader), **_read_fusion(folder / _FUSION_FILE, fusion))
+        model.parameters.update(pretrained.read(reader), **read_tensors(folder / _FUSION_FILE, fusion))
         return model
 
 
@@ -89,7 +86,7 @@ def export(workdir: str | Path, output: str | Path) -> None:
             (folder / name).write_text(text, "utf-8")
         write_weights(folder / WEIGHTS, reader, model.config.family)
         if fusion:
-            save_file(fusion, folder / _FUSION_FILE)
+            write_tensors(folder / _FUSION_FILE, fusion)
 
 
 def separate_fusion(parameters: Parameters) -> tuple[Parameters, Parameters]:
@@ -110,13 +107,3 @@ def _parse_recipe(text: str) -> Recipe:
         return Recipe(**stored["recipe"])
     except (KeyError, TypeError) as error:
         raise InputError(f"{_RECIPE_FILE} has no usable recipe: {error}") from None
-
-
-def _read_fusion(file: Path, placeholders: Parameters) -> Parameters:
-    try:
-        stored = load_file(file) if placeholders else {}
-    except (OSError, SafetensorError) as error:
-        raise InputError(f"its {file.name} cannot be read: {error}") from None
-    if {name: array.shape for name, array in stored.items()} != {name: p.shape for name, p in placeholders.items()}:
-        raise InputError(f"its {file.name} does not fit its recipe")
-    return stored

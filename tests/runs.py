@@ -18,6 +18,7 @@ def start(task, workdir, overrides, *flags, devices=1, prefix=(), **environment)
     fields = [f"--config.{key}={value}" for key, value in overrides.items()]
     command = [*prefix, sys.executable, "-m", f"{task}_jax", "train", f"--config={task}_tiny", f"--workdir={workdir}"]
     environment = {**os.environ, "JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": str(devices), **environment}
+    environment["XLA_FLAGS"] = "--xla_backend_optimization_level=0"  # Compiling is most of a tiny run.
     return subprocess.Popen([*command, *fields, *flags], env=environment, stdout=-1, stderr=-1, text=True)
 
 

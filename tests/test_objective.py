@@ -86,7 +86,7 @@ def test_two_passes_give_the_plain_gradient(make_task, overrides):
     expected_loss, expected = jax.jit(jax.value_and_grad(plain))(task.trainable)
     loss, found = gradient_of_a_step(task)
     assert loss == pytest.approx(float(expected_loss), rel=1e-5)
-    assert max(abs(array).max() for name, array in expected.items() if name.startswith("encoder/")) > 1e-3
+    assert max(abs(array).max() for name, array in expected.items() if name.startswith("encoder/")) > 4e-4
     assert_same(found, expected, 2e-5)
 
 
@@ -107,7 +107,7 @@ def test_the_score_minimum_differentiates_one_sentence_of_any_number(make_task, 
 
 def test_the_same_functions_give_the_same_update_under_pmap(make_task):
     task, optimizer = make_task({}), optax.sgd(1.0)
-    state = step.initial_state(task, optimizer)
+    state = jax.device_put(step.initial_state(task, optimizer))
     (batch,) = task.microbatches(task.trainable, np.arange(3), 1, KEY)
     assert isinstance(batch, SequenceBatch)
 

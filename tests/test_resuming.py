@@ -6,11 +6,13 @@ import time
 import pytest
 from runs import EXACT, assert_same, finish, logged, start, start_two_hosts, weights
 
+from docjax.encoders.blank import SHAPES, write_blank_model
 from docjax.training.configs import shipped_folder
 
 # 20 rows in batches of 8: the third step is uneven, and has fewer examples than there are devices.
-RUN = {**EXACT, "data.dev": shipped_folder() / "r2f_tiny.jsonl", "train.learning_rate": 1e-3}
-LONG = {"train.steps": 24, "train.checkpoint_every": 2}
+SHORT = {"recipe.max_length": 64}  # One shape to compile.
+RUN = {**EXACT, **SHORT, "data.dev": shipped_folder() / "r2f_tiny.jsonl", "train.learning_rate": 1e-3}
+LONG = {**SHORT, "train.steps": 24, "train.checkpoint_every": 2}
 
 
 def run(workdir, overrides, **options):
@@ -73,11 +75,12 @@ def test_a_run_killed_in_mid_save_and_then_terminated_ends_bit_for_bit_the_same(
     assert_same(weights(tmp_path), weights(uninterrupted))
 
 
-def test_a_failed_write_loses_no_earlier_checkpoint(tmp_path, uninterrupted):
+def test_a_failed_write_loses_no_earlier_checkpoint(tmp_path, uninterrupted, tmp_path_factory):
     before = weights(run(tmp_path, {**LONG, "train.steps": 2}))
+    same_model = write_blank_model(tmp_path_factory.mktemp("blank"), SHAPES["tiny"], ["entailment"])
     # Files may not grow past 20 kB, which fails a write as a full disk does.
     limited = ["bash", "-c", 'ulimit -f 20; exec "$@"', "bash"]
-    errors = finish(start("r2f", tmp_path, LONG, prefix=limited), 2)
+    errors = finish(start("r2f", tmp_path, {**LONG, "model.name": same_model}, prefix=limited), 2)
     assert "cannot write a checkpoint" in errors and "Traceback" not in errors
     assert_same(weights(tmp_path), before)
     assert_same(weights(run(tmp_path, LONG)), weights(uninterrupted))

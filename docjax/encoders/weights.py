@@ -8,7 +8,7 @@ from pathlib import Path
 import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16)
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import load_file, save
 
 from docjax.errors import InputError
 from docjax.parameters import Parameters
@@ -97,4 +97,20 @@ def read_weights(files: Sequence[Path], placeholders: Parameters, family: str) -
 
 def write_weights(file: Path, parameters: Parameters, family: str) -> None:
     tensors = {hub_name(name, family): np.ascontiguousarray(array) for name, array in parameters.items()}
-    save_file(tensors, file, metadata={"format": "pt"})
+    write_tensors(file, tensors)
+
+
+def write_tensors(file: Path, tensors: Parameters) -> None:
+    # Not safetensors' own writer, which makes the file private and hides a full disk in its own error.
+    file.write_bytes(save(tensors, metadata={"format": "pt"}))
+
+
+def read_tensors(file: Path, placeholders: Parameters) -> Parameters:
+    """A file under our own names, which must hold exactly `placeholders`."""
+    try:
+        stored = load_file(file) if placeholders else {}
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"its {file.name} cannot be read: {error}") from None
+    if {name: array.shape for name, array in stored.items()} != {name: p.shape for name, p in placeholders.items()}:
+        raise InputError(f"its {file.name} does not fit its settings")
+    return stored

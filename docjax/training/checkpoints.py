@@ -51,7 +51,7 @@ class Checkpoints:
         saved = self._is_whole(self._folder / _FROZEN)
         hosts.wait_for_all("looked for frozen parameters")
         if frozen and not saved:
-            self._save(_FROZEN, parameters=ocp.args.StandardSave(frozen))
+            self._save(_FROZEN, parameters=ocp.args.PyTreeSave(frozen))
             self.wait()
 
     def save(self, progress: Progress, state: State) -> None:
@@ -61,8 +61,8 @@ class Checkpoints:
         self._save(
             str(progress.step),
             progress=ocp.args.JsonSave(asdict(progress)),
-            parameters=ocp.args.StandardSave(trainable),
-            training=ocp.args.StandardSave({str(index): leaf for index, leaf in enumerate(jax.tree.leaves(rest))}),
+            parameters=ocp.args.PyTreeSave(trainable),
+            training=ocp.args.PyTreeSave({str(index): leaf for index, leaf in enumerate(jax.tree.leaves(rest))}),
         )
         self._saving = progress
 

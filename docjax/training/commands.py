@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ def add_export_flags(parser: ArgumentParser) -> None:
 def start(flags: Namespace) -> Any:
     """The config that the flags ask for, with this process set up to train."""
     _keep_freed_memory()
+    sys.unraisablehook = _report_unless_abandoned_write
     from docjax.training.configs import load_config, parse_overrides
 
     config = load_config(flags.config, parse_overrides(flags.overrides))
@@ -34,6 +36,12 @@ def start(flags: Namespace) -> Any:
 
         hosts.join()
     return config
+
+
+def _report_unless_abandoned_write(unraisable: Any) -> None:
+    """When one write of a checkpoint fails, Orbax abandons the others, and each would print a traceback."""
+    if str(unraisable.exc_value) != "Event loop is closed":
+        sys.__unraisablehook__(unraisable)
 
 
 def _keep_freed_memory() -> None:
