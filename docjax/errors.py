@@ -1,5 +1,8 @@
 """The errors that commands report in one line, without a traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class InputError(ValueError):
     """A file, row, option or model that cannot be used. The message says why, and what to do."""
@@ -11,3 +14,12 @@ class NotFiniteError(InputError):
 
 class HubError(InputError):
     """The Hugging Face Hub could not be reached, or did not hand over a model."""
+
+
+@contextmanager
+def naming(place: str) -> Iterator[None]:
+    """Puts `place` in front of whatever is wrong."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{place}: {error}") from None

@@ -60,14 +60,16 @@ def cache_folder(name: str) -> Path:
 
 
 @contextmanager
-def new_folder(folder: Path) -> Iterator[Path]:
-    """A place to fill, which becomes `folder` only if the block ends well."""
+def new_folder(folder: Path, texts: dict[str, str]) -> Iterator[Path]:
+    """A place that holds `texts` by name, and becomes `folder` only if the block ends well."""
     folder = folder.resolve()
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists and is not an empty folder; choose another, or remove it")
     partial = _partial_beside(folder)
     partial.mkdir(parents=True)
     try:
+        for name, text in texts.items():
+            (partial / name).write_text(text, "utf-8")
         yield partial
         partial.replace(folder)
     finally:

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NoReturn, TypeVar
 
+from rich.console import Console
+from rich.table import Table
 from tqdm.auto import tqdm
 
 from docjax.errors import InputError
@@ -39,13 +41,27 @@ def progress(items: Iterable[Item], description: str, total: int | None = None) 
                 bar.update()
 
 
+def print_table(rows: dict[str, dict[str, Any]], columns: dict[str, str], console: Console) -> None:
+    table = Table("", box=None, pad_edge=False)
+    for heading in columns.values():
+        table.add_column(heading, justify="right")
+    for name, row in rows.items():
+        table.add_row(name, *(figure(row[key]) for key in columns))
+    console.print(table, "")
+
+
+def figure(value: float | None) -> str:
+    return "-" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
+
+
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see {self.prog} --help)")
 
     def dispatch(self, arguments: Sequence[str]) -> int:
         """Calls the chosen command's `run`. One that takes --config also takes overrides of its fields."""
-        flags, flags.overrides = self.parse_known_args(arguments)
+        flags, overrides = self.parse_known_args(arguments)
+        flags.overrides = overrides
         if flags.overrides and not hasattr(flags, "config"):
             self.error(f"unrecognised arguments: {' '.join(flags.overrides)}")
         return flags.run(flags) or 0

@@ -1,7 +1,8 @@
 """R2F: is each sentence of a text entailed by its source, and on what evidence?"""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from docjax.lazy import lazy_names
 
 if TYPE_CHECKING:
     from docjax.errors import InputError
@@ -25,26 +26,18 @@ __all__ = [
     "train",
 ]
 
-# Loaded on first use, so that importing the package does not import JAX.
-_HOMES = {
-    "Checker": "r2f_jax.checker",
-    "Document": "r2f_jax.documents",
-    "Evidence": "r2f_jax.results",
-    "InputError": "docjax.errors",
-    "Result": "r2f_jax.results",
-    "Sentence": "r2f_jax.results",
-    "export": "r2f_jax.storage",
-    "load_config": "docjax.training.configs",
-    "prepare": "r2f_jax.training.run",
-    "train": "r2f_jax.training.run",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "Checker": "r2f_jax.checker",
+        "Document": "r2f_jax.documents",
+        "Evidence": "r2f_jax.results",
+        "InputError": "docjax.errors",
+        "Result": "r2f_jax.results",
+        "Sentence": "r2f_jax.results",
+        "export": "r2f_jax.storage",
+        "load_config": "docjax.training.configs",
+        "prepare": "r2f_jax.training.run",
+        "train": "r2f_jax.training.run",
+    },
+)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from docjax.devices import Compute
 from docjax.encoders.runner import Pending
-from docjax.errors import InputError
+from docjax.errors import InputError, naming
 from r2f_jax import results
 from r2f_jax.claims import Claim, Plans, Reading
 from r2f_jax.documents import Document
@@ -135,9 +135,7 @@ class Checker:
 def _as_document(pair: Sequence[Any] | Document, number: int) -> Document:
     if isinstance(pair, Document):
         return pair
-    try:
+    with naming(f"pair {number}"):
         if not isinstance(pair, tuple | list) or len(pair) not in (2, 3):
             raise InputError(f"expected (premise, hypothesis), received {pair!r:.40}")
         return Document.of(*pair)
-    except InputError as error:
-        raise InputError(f"pair {number}: {error}") from None

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from docjax.errors import InputError
+from docjax.records import require_text
 from docjax.text.spans import Span
 
 
@@ -25,13 +24,3 @@ class Document:
             require_text(hypothesis, "the hypothesis"),
             "" if question is None else require_text(question, "the question"),
         )
-
-
-def require_text(value: Any, name: str) -> str:
-    if not isinstance(value, str):
-        raise InputError(f"{name} must be text, not {'null' if value is None else type(value).__name__}")
-    try:
-        value.encode()
-    except UnicodeEncodeError as error:
-        raise InputError(f"{name} must be valid Unicode; character {error.start} is half a surrogate pair") from None
-    return value

@@ -10,8 +10,7 @@ from jax.sharding import Mesh
 from scipy.special import expit
 
 from docjax.devices import SPLIT, WHOLE, make_mesh, map_over_devices, place
-from docjax.encoders.runner import Pending, Runner
-from docjax.errors import NotFiniteError
+from docjax.encoders.runner import Pending, Runner, require_finite
 from docjax.parameters import Parameters, Skeleton, split
 from r2f_jax.claims import Reading
 from r2f_jax.fusion import Network, Stack, stacks
@@ -56,9 +55,7 @@ class Reader:
         logits = np.zeros(len(roles))
         for places, stack in stacks(vectors, roles, self._mesh.size):
             logits[places] = np.asarray(self._fuse(self._heads, stack))[: len(places)]
-        if not np.isfinite(logits).all():
-            raise NotFiniteError("the fusion gave NaN or infinity; its weights are probably damaged")
-        return expit(logits).tolist()
+        return expit(require_finite(logits)).tolist()
 
 
 @cache

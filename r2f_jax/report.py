@@ -5,10 +5,9 @@ from typing import Any
 
 from rich.console import Console
 from rich.padding import Padding
-from rich.table import Table
 from rich.text import Text
 
-from docjax.terminal import printable
+from docjax.terminal import figure, print_table, printable
 from r2f_jax import results
 from r2f_jax.results import Result
 
@@ -43,27 +42,9 @@ def print_evaluation(name: str, report: dict[str, Any], console: Console) -> Non
     lengths = {f"  {words} words": summary for words, summary in report["by_length"].items()}
     summaries = {"documents": levels["documents"], **lengths, **levels}
     columns = {"count": "count", "micro_f1": "micro F1", "macro_f1": "macro F1"}
-    _print_table(summaries, {**columns, "balanced_accuracy": "balanced accuracy", "auc": "AUC"}, console)
+    print_table(summaries, {**columns, "balanced_accuracy": "balanced accuracy", "auc": "AUC"}, console)
     scores = {f"{level}: {label}": row for level in levels for label, row in levels[level]["classes"].items()}
     scores |= {key.replace("_", " "): report[key] for key in ("evidence", "evidence_characters") if key in report}
-    _print_table(scores, {"precision": "precision", "recall": "recall", "f1": "F1"}, console)
+    print_table(scores, {"precision": "precision", "recall": "recall", "f1": "F1"}, console)
     if "full_accuracy" in report:
-        console.print(Text(f"full accuracy {_figure(report['full_accuracy'])}\n"))
-
-
-def print_means(means: dict[str, float | None], console: Console) -> None:
-    figures = ", ".join(f"{name} {_figure(value)}" for name, value in means.items())
-    console.print(Text(f"mean over the files: {figures}", "bold"))
-
-
-def _print_table(rows: dict[str, dict[str, Any]], columns: dict[str, str], console: Console) -> None:
-    table = Table("", box=None, pad_edge=False)
-    for heading in columns.values():
-        table.add_column(heading, justify="right")
-    for name, row in rows.items():
-        table.add_row(name, *(_figure(row[key]) for key in columns))
-    console.print(table, "")
-
-
-def _figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
+        console.print(Text(f"full accuracy {figure(report['full_accuracy'])}\n"))

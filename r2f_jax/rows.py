@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from docjax.errors import InputError
-from docjax.records import Record, read_records
+from docjax.records import Record, read_records, require_text
 from docjax.text.spans import Span, joined
-from r2f_jax.documents import Document, require_text
+from r2f_jax.documents import Document
 from r2f_jax.results import ENTAILMENT, NOT_ENTAILMENT
 
 
@@ -39,47 +39,38 @@ class Row:
     gold: Gold | None
 
 
+def read_corpus(file: Path) -> Iterator[Record]:
+    return read_records(file, ("premise", "hypothesis"))
+
+
 def read_rows(file: Path, *, labelled: bool) -> Iterator[Row]:
-    return (parse_row(record, labelled=labelled) for record in read_records(file))
+    return (parse_row(record, labelled=labelled) for record in read_corpus(file))
 
 
 def parse_row(record: Record, *, labelled: bool) -> Row:
-    """A row without an `id` gets its index."""
-    try:
-        document = _document(record.fields)
-        gold = _gold(record.fields, document) if labelled else None
-    except InputError as error:
-        name = f" (id {record.fields['id']!r})" if "id" in record.fields else ""
-        raise InputError(f"{record.place}{name}: {error}") from None
-    return Row(record.fields.get("id", record.index), document, gold)
+    with record.naming_errors():
+        premise, premise_spans = _side(record, "premise")
+        hypothesis, hypothesis_spans = _side(record, "hypothesis")
+        document = Document.of(premise, hypothesis, record.fields.get("question"))
+        document = replace(document, premise_spans=premise_spans, hypothesis_spans=hypothesis_spans)
+        return Row(record.id, document, _gold(record, document) if labelled else None)
 
 
-def _document(fields: dict[str, Any]) -> Document:
-    premise, premise_spans = _side(fields, "premise")
-    hypothesis, hypothesis_spans = _side(fields, "hypothesis")
-    document = Document.of(premise, hypothesis, fields.get("question"))
-    return replace(document, premise_spans=premise_spans, hypothesis_spans=hypothesis_spans)
-
-
-def _side(fields: dict[str, Any], name: str) -> tuple[Any, tuple[Span, ...] | None]:
-    split_name = f"{name}_sentences"
-    if fields.get(split_name) or (fields.get(split_name) is not None and name not in fields):
-        text, spans = joined(_texts(fields[split_name], split_name))
+def _side(record: Record, name: str) -> tuple[Any, tuple[Span, ...] | None]:
+    given = record.fields.get(f"{name}_sentences")
+    if given or (given is not None and name not in record.fields):
+        text, spans = joined(_texts(given, f"{name}_sentences"))
         return text, tuple(spans)
-    if name not in fields:
-        raise InputError(f'no "{name}" field; the row has {", ".join(list(fields)[:8]) or "no fields"}')
-    return fields[name], None
+    return record.require(name), None
 
 
-def _gold(fields: dict[str, Any], document: Document) -> Gold:
+def _gold(record: Record, document: Document) -> Gold:
     def per_sentence(name: str) -> list[Any]:
         if document.hypothesis_spans is None or len(_list(fields[name], name)) != len(document.hypothesis_spans):
             raise InputError(f'"{name}" needs one entry for each of "hypothesis_sentences"')
         return fields[name]
 
-    if "label" not in fields:
-        raise InputError(f'no "label" field; expected {ENTAILMENT} or {NOT_ENTAILMENT}')
-    gold = Gold(_label(fields["label"]))
+    fields, gold = record.fields, Gold(_label(record.require("label")))
     if fields.get("sentence_label") is not None:
         gold = replace(gold, sentence_labels=[_label(label) for label in per_sentence("sentence_label")])
     if fields.get(name := "sentence_evidence") is not None:

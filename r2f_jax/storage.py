@@ -81,9 +81,7 @@ def export(workdir: str | Path, output: str | Path) -> None:
     """Writes a workdir's best model as a folder that stands alone, with any LoRA merged in."""
     model = _best_of(Workdir(workdir))
     reader, fusion = separate_fusion({name: array.astype("float32") for name, array in model.parameters.items()})
-    with new_folder(Path(output)) as folder:
-        for name, text in model.files().items():
-            (folder / name).write_text(text, "utf-8")
+    with new_folder(Path(output), model.files()) as folder:
         write_weights(folder / WEIGHTS, reader, model.config.family)
         if fusion:
             write_tensors(folder / _FUSION_FILE, fusion)

@@ -47,7 +47,7 @@ def gradient_of_a_step(task, examples=(0, 1, 2)):
     """With a rate of 1, plain descent subtracts exactly the gradient."""
     optimizer = optax.sgd(1.0)
     stepper = step.Stepper(task, optimizer, step.initial_state(task, optimizer), SEED)
-    report = stepper(1, examples)
+    report = stepper(1, np.array(examples))
     return report.means["loss"], {name: old - stepper.state.trainable[name] for name, old in task.trainable.items()}
 
 

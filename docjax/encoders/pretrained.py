@@ -1,7 +1,6 @@
 """A checkpoint in Hugging Face's layout: its config, tokenizer and weights."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,20 +12,15 @@ from docjax.encoders import hub
 from docjax.encoders.config import EncoderConfig
 from docjax.encoders.tokenizer import Tokenizer
 from docjax.encoders.weights import read_weights
-from docjax.errors import InputError
+from docjax.errors import InputError, naming
 from docjax.files import read_json_object
 from docjax.parameters import Parameters, split
 
 Network = TypeVar("Network", bound=nnx.Module)
 
 
-@contextmanager
-def loading(model: str | Path) -> Iterator[None]:
-    """Names the model in whatever is wrong with it."""
-    try:
-        yield
-    except InputError as error:
-        raise type(error)(f"cannot load model {model}: {error}") from None
+def loading(model: str | Path) -> AbstractContextManager[None]:
+    return naming(f"cannot load model {model}")
 
 
 @dataclass(frozen=True)
@@ -52,6 +46,10 @@ class Pretrained:
             )
         return read_weights(files, placeholders, self.config.family)
 
+    def read_encoder(self, placeholders: Parameters) -> Parameters:
+        """Of a Classifier's parameters, all but the head's."""
+        return self.read({name: shape for name, shape in placeholders.items() if name.startswith("encoder/")})
+
     def fill(self, network: Network, compute: Compute) -> Network:
         """`network`, an Encoder or a Classifier, with this checkpoint's weights, ready to predict."""
         skeleton, placeholders = split(network)
@@ -75,3 +73,7 @@ def label_names(settings: dict[str, Any]) -> tuple[str, ...]:
     """From a config.json, in the order of the head's outputs."""
     names = settings.get("id2label") or {}
     return tuple(str(names.get(str(index), f"LABEL_{index}")) for index in range(len(names)))
+
+
+def with_dropout(settings: dict[str, Any], rate: float) -> dict[str, Any]:
+    return settings | {"hidden_dropout_prob": rate, "attention_probs_dropout_prob": rate}

@@ -18,6 +18,12 @@ from docjax.errors import NotFiniteError
 from docjax.parameters import Skeleton, split
 
 
+def require_finite(outputs: np.ndarray) -> np.ndarray:
+    if not np.isfinite(outputs).all():
+        raise NotFiniteError("the model gave NaN or infinity; its weights are probably damaged")
+    return outputs
+
+
 @dataclass
 class Pending:
     """Outputs that the devices may still be working on."""
@@ -33,9 +39,7 @@ class Pending:
                 outputs[rows] = future.result()[: len(rows)]
         finally:
             self.cancel()
-        if not np.isfinite(outputs).all():
-            raise NotFiniteError("the model gave NaN or infinity; its weights are probably damaged")
-        return outputs[self.places]
+        return require_finite(outputs)[self.places]
 
     def cancel(self) -> None:
         for _, future in self.batches:

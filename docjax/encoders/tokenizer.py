@@ -10,6 +10,7 @@ import tokenizers
 from docjax.encoders.batching import TokenSequence
 from docjax.encoders.hub import TOKENIZER_FILES
 from docjax.errors import InputError
+from docjax.files import read_text
 
 Ids = tuple[int, ...]
 
@@ -42,22 +43,21 @@ class Tokenizer:
     def from_folder(cls, folder: Path) -> "Tokenizer":
         if not any((folder / name).exists() for name in TOKENIZER_FILES):
             raise InputError("it has no tokenizer.json; copy the tokenizer's files into the folder")
-        try:
-            if (folder / "tokenizer.json").exists():
-                backend = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
-            else:
-                from transformers import (
-                    AutoTokenizer,
-                )  # Slow to import, so only older checkpoints pay for it.
+        if (folder / "tokenizer.json").exists():
+            return cls.from_json(read_text(folder / "tokenizer.json"))
+        from transformers import AutoTokenizer  # Slow to import, so only older checkpoints pay for it.
 
-                backend = AutoTokenizer.from_pretrained(folder, trust_remote_code=False).backend_tokenizer
-        except Exception as error:  # tokenizers raises plain Exception.
-            raise InputError(f"its tokenizer cannot be read: {error}") from None
-        return cls(backend)
+        try:
+            return cls(AutoTokenizer.from_pretrained(folder, trust_remote_code=False).backend_tokenizer)
+        except (ImportError, OSError, ValueError) as error:
+            raise InputError(f"its tokenizer cannot be converted: {error}") from None
 
     @classmethod
     def from_json(cls, text: str) -> "Tokenizer":
-        return cls(tokenizers.Tokenizer.from_str(text))
+        try:
+            return cls(tokenizers.Tokenizer.from_str(text))
+        except Exception as error:  # tokenizers raises plain Exception.
+            raise InputError(f"its tokenizer cannot be read: {error}") from None
 
     def __reduce__(self) -> tuple[type["Tokenizer"], tuple[tokenizers.Tokenizer]]:
         # Pickling the backend alone forgets that special tokens stay text.
@@ -88,12 +88,15 @@ class Tokenizer:
             return tuple(ids)
         return tuple(piece for id_ in ids for piece in self._spellings.get(id_, (id_,)))
 
+    def with_offsets(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
+        encoding = self._raw(text)
+        return encoding.ids, encoding.offsets
+
     def unknown_text(self, text: str, ids: Ids) -> list[str]:
         """The parts of `text`, whose tokens are `ids`, that the vocabulary cannot spell."""
         if self._unknown.isdisjoint(ids):
             return []
-        encoding = self._raw(text)
-        tokens = zip(encoding.ids, encoding.offsets, strict=True)
+        tokens = zip(*self.with_offsets(text), strict=True)
         return [text[start:end] for id_, (start, end) in tokens if id_ in self._unknown]
 
     def single(self, ids: Sequence[int]) -> TokenSequence:

@@ -37,8 +37,8 @@ class Checkpoints:
 
     def restore(self, step: int, like: State) -> State:
         rest = self._arrays(str(step), "training")
-        leaves, tree = jax.tree.flatten((like.optimizer, like.totals))
-        optimizer, totals = tree.unflatten(rest[str(index)] for index in range(len(leaves)))
+        tree = jax.tree.structure((like.optimizer, like.totals))
+        optimizer, totals = jax.tree.unflatten(tree, [rest[str(index)] for index in range(len(rest))])
         return State(self._arrays(str(step), "parameters"), optimizer, totals)
 
     def parameters(self, step: int) -> Parameters:

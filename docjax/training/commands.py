@@ -1,41 +1,50 @@
-"""The flags that every training command takes."""
+"""The training commands, for any task."""
 
 import ctypes
+import json
+import logging
 import platform
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 
 
-def add_config_flags(parser: ArgumentParser, *, workdir: bool) -> None:
-    parser.allow_abbrev = False
-    parser.epilog = "Change any field of the config with --config.FIELD=VALUE."
+def add_commands(subcommands: Any, package: ModuleType, purpose: str) -> None:
+    """`train` and `export`, which call the package's functions of those names."""
+    add_config_command(subcommands, "train", purpose, package, "train", workdir=True)
+    export = subcommands.add_parser("export", help="write a workdir's best model as a model folder")
+    export.add_argument("workdir", metavar="WORKDIR")
+    export.add_argument("--output", type=Path, required=True, metavar="DIR", help="a new or empty folder")
+    export.set_defaults(run=lambda flags: package.export(flags.workdir, flags.output))
+
+
+def add_config_command(
+    subcommands: Any, name: str, purpose: str, package: ModuleType, function: str, *, workdir: bool
+) -> None:
+    """A command that hands a config to one of the package's functions, and prints what it returns."""
+    epilog = "Change any field of the config with --config.FIELD=VALUE."
+    parser = subcommands.add_parser(name, help=purpose, epilog=epilog, allow_abbrev=False)
     parser.add_argument("--config", required=True, metavar="FILE_OR_NAME", help="an ml_collections config")
     if workdir:
         parser.add_argument("--workdir", required=True, metavar="DIR", help="local or gs://; a run there resumes")
         parser.add_argument("--distributed", action="store_true", help="train together with other hosts")
 
+    def run(flags: Namespace) -> None:
+        _keep_freed_memory()
+        from docjax.training import configs, hosts  # They import JAX.
 
-def add_export_flags(parser: ArgumentParser) -> None:
-    parser.add_argument("workdir", metavar="WORKDIR")
-    parser.add_argument("--output", type=Path, required=True, metavar="DIR", help="a new or empty folder")
+        logging.getLogger("absl").setLevel(logging.CRITICAL)  # Orbax logs tracebacks for what it then raises.
+        sys.unraisablehook = _report_unless_abandoned_write
+        config = configs.load_config(flags.config, configs.parse_overrides(flags.overrides))
+        if workdir and flags.distributed:
+            hosts.join()
+        print(json.dumps(getattr(package, function)(config, *[flags.workdir] if workdir else [])))
 
-
-def start(flags: Namespace) -> Any:
-    """The config that the flags ask for, with this process set up to train."""
-    _keep_freed_memory()
-    sys.unraisablehook = _report_unless_abandoned_write
-    from docjax.training.configs import load_config, parse_overrides
-
-    config = load_config(flags.config, parse_overrides(flags.overrides))
-    if getattr(flags, "distributed", False):
-        from docjax.training import hosts
-
-        hosts.join()
-    return config
+    parser.set_defaults(run=run)
 
 
 def _report_unless_abandoned_write(unraisable: Any) -> None:

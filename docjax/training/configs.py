@@ -3,7 +3,7 @@
 import difflib
 import runpy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import MISSING, asdict, fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
@@ -53,7 +53,8 @@ def parse_overrides(arguments: Sequence[str]) -> dict[str, str]:
 
 def default_config(kind: type) -> ConfigDict:
     """The defaults of a settings dataclass, for a config file to change."""
-    return ConfigDict({name: asdict(value) if is_dataclass(value) else value for name, value in _defaults(kind)}).lock()
+    values = {name: default_config(type(value)) if is_dataclass(value) else value for name, value in _defaults(kind)}
+    return ConfigDict(values).lock()
 
 
 def from_config(kind: type[Settings], config: ConfigDict | Mapping[str, Any], prefix: str = "") -> Settings:

@@ -17,16 +17,16 @@ from docjax.terminal import progress_bar
 from docjax.training import hosts
 from docjax.training.checkpoints import Checkpoints, Progress
 from docjax.training.log import Log
-from docjax.training.settings import TrainSettings
+from docjax.training.settings import RunSettings, TrainSettings
 from docjax.training.step import Report, Stepper, initial_state
 from docjax.training.task import Task
 from docjax.training.workdir import Workdir
 
 
-def fit(task: Task, settings: TrainSettings, seed: int, location: str | Path) -> Progress:
+def fit(task: Task, run: RunSettings, location: str | Path) -> Progress:
     """Trains in the workdir at `location`, from its last checkpoint if it has one."""
     enable_compilation_cache()
-    workdir = Workdir(location)
+    workdir, settings, seed = Workdir(location), run.train, run.seed
     with workdir.claim(task.description), ExitStack() as stack:
         checkpoints = workdir.checkpoints()
         progress = checkpoints.latest() or Progress()

@@ -1,5 +1,9 @@
 """Optimizers and schedules."""
 
+from typing import Any
+
+import jax
+import jax.numpy as jnp
 import optax
 
 from docjax.parameters import Parameters
@@ -24,3 +28,27 @@ def adamw(settings: TrainSettings, total_steps: int) -> optax.GradientTransforma
 
     rate = schedule(settings, total_steps)
     return optax.chain(clip(settings), optax.adamw(rate, weight_decay=settings.weight_decay, mask=decayed))
+
+
+def in_phases(
+    first: optax.GradientTransformation, steps: int, second: optax.GradientTransformation
+) -> optax.GradientTransformation:
+    """`first` for `steps` updates, then `second` from its initial state."""
+
+    def init(parameters: Any) -> Any:
+        return jnp.zeros((), jnp.int32), first.init(parameters), second.init(parameters)
+
+    def update(gradients: Any, state: Any, parameters: Any = None) -> Any:
+        count, of_first, of_second = state
+
+        def early() -> Any:
+            changes, advanced = first.update(gradients, of_first, parameters)
+            return changes, (count + 1, advanced, of_second)
+
+        def late() -> Any:
+            changes, advanced = second.update(gradients, of_second, parameters)
+            return changes, (count + 1, of_first, advanced)
+
+        return jax.lax.cond(count < steps, early, late)
+
+    return optax.GradientTransformation(init, update)

@@ -10,9 +10,11 @@ import loky
 import numpy as np
 from filelock import FileLock
 
-from docjax.files import cache_folder
+from docjax.errors import InputError
+from docjax.files import cache_folder, digest
 from docjax.records import Record
 from docjax.terminal import progress
+from docjax.training.sources import Source
 
 # An example is any number of integer lists, of any lengths.
 Encode = Callable[[Record], Sequence[Sequence[int]]]
@@ -37,21 +39,25 @@ class Prepared:
 
 
 def prepare(
-    records: Callable[[], Iterable[Record]], make_encode: Callable[[], Encode], key: str, cache: str, *, parallel: bool
+    source: Source, make_encode: Callable[[], Encode], shaping: Sequence[str], cache: str, *, parallel: bool = True
 ) -> Prepared:
-    """`key` stands for everything that shapes the result. Hosts that share `cache` prepare it once between them."""
-    root = Path(cache).expanduser() if cache else cache_folder("prepared")
+    """`shaping` is all else that the result depends on. Hosts that share `cache` prepare it once between them."""
+    root, key = Path(cache).expanduser() if cache else cache_folder("prepared"), digest(source.digest, *shaping)
     folder = root / key
     if not folder.exists():
         root.mkdir(parents=True, exist_ok=True)
         with FileLock(root / f"{key}.lock"):
             if not folder.exists():
-                _write(folder, _encoded(iter(records()), make_encode, parallel))
-    return Prepared(folder)
+                _write(folder, _encoded(source.records(), make_encode, parallel))
+    if not len(prepared := Prepared(folder)):
+        raise InputError(f"{source.text}: no rows")
+    return prepared
 
 
 def code_of(*paths: Path) -> str:
-    """For a key: a change to the code that prepares data outdates what it prepared."""
+    """For `shaping`: a change to the code that prepares data, a task's or this package's, outdates the result."""
+    shared = Path(__file__).parent.parent
+    paths += (Path(__file__), *(shared / name for name in ("text", "records.py", "tables.py", "encoders/tokenizer.py")))
     files = (file for path in paths for file in (sorted(path.glob("*.py")) if path.is_dir() else [path]))
     return "".join(file.read_text("utf-8") for file in files)
 

@@ -1,17 +1,18 @@
 """What every training config holds. The defaults live here, and nowhere else."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from docjax.errors import InputError
+from docjax.training.sources import ReadFile, Source
 
 
 def require_at_least(settings: Any, section: str, **least: float) -> None:
     """Numbers that are not named in `least` may not be negative."""
-    for field in fields(settings):
-        value, bound = getattr(settings, field.name), least.get(field.name, 0)
+    for each in fields(settings):
+        value, bound = getattr(settings, each.name), least.get(each.name, 0)
         if isinstance(value, int | float) and not bound <= value < float("inf"):
-            raise InputError(f"config.{section}.{field.name} is {value}; expected a number of at least {bound}")
+            raise InputError(f"config.{section}.{each.name} is {value}; expected a number of at least {bound}")
 
 
 def require_one_of(name: str, value: str, options: Any) -> None:
@@ -24,6 +25,10 @@ class DataSettings:
     train: str = ""  # Files or patterns, separated by commas.
     dev: str = ""  # Picks the best model. Without it, the last is the best.
     cache: str = ""  # Where prepared data is kept. By default, the user's cache folder.
+
+    def sources(self, read: ReadFile) -> dict[str, Source]:
+        sources = {"train": Source(self.train, "train", read), "dev": Source(self.dev, "validation", read)}
+        return {name: source for name, source in sources.items() if source.text}
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,19 @@ class TrainSettings:
 
     def total_steps(self, examples: int) -> int:
         return self.steps or self.epochs * self.steps_an_epoch(examples)
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    seed: int = 42
+    data: DataSettings = field(default_factory=DataSettings)
+    train: TrainSettings = field(default_factory=TrainSettings)
+
+    def __post_init__(self) -> None:
+        if not self.data.train:
+            raise InputError("config.data.train is empty; name your labelled rows with --config.data.train=FILE")
+        if not 0 <= self.seed < 2**31:
+            raise InputError(f"config.seed is {self.seed}; expected a number from 0 to 2**31 - 1")
 
 
 # A run may be resumed with these changed. Data and weights are compared by content instead of by name.

@@ -2,15 +2,17 @@
 
 import glob
 import hashlib
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from docjax.errors import InputError
-from docjax.records import Record, read_records
+from docjax.records import Record
 
+ReadFile = Callable[[Path], Iterator[Record]]
 _TFDS = "tfds:"
 
 
@@ -20,11 +22,12 @@ class Source:
 
     text: str
     default_split: str
+    read: ReadFile
 
     def records(self) -> Iterator[Record]:
         if self.text.startswith(_TFDS):
             return _tfds_records(*self._dataset())
-        return (record for file in self.files() for record in read_records(file))
+        return (record for file in self.files() for record in self.read(file))
 
     @cached_property
     def digest(self) -> str:
@@ -40,7 +43,7 @@ class Source:
 
     def files(self) -> list[Path]:
         files = []
-        for pattern in [self.text] if Path(self.text[:255]).is_file() else filter(None, self.text.split(",")):
+        for pattern in [self.text] if os.path.isfile(self.text) else filter(None, self.text.split(",")):  # noqa: PTH113
             path = Path(pattern.strip()).expanduser()
             matches = [path] if path.exists() else sorted(map(Path, glob.glob(str(path))))  # noqa: PTH207
             if not matches:

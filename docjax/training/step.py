@@ -3,7 +3,6 @@
 Only the second has a collective. Each host can therefore take its own number of passes, in its own shapes.
 """
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -84,10 +83,10 @@ class Stepper:
     def parameters(self) -> Parameters:
         return {**self._frozen, **self.state.trainable}
 
-    def __call__(self, step: int, examples: Sequence[int], stop: bool = False) -> Report:
+    def __call__(self, step: int, examples: np.ndarray, stop: bool = False) -> Report:
         """`examples` is the whole batch, of which this host reads its share."""
         key = jax.random.fold_in(jax.random.key(self._seed), step)
-        share = np.asarray(examples)[jax.process_index() :: jax.process_count()]
+        share = examples[jax.process_index() :: jax.process_count()]
         trainable, _, totals = self.state
         for batch in self._task.microbatches(self.parameters, share, step, key):
             batch = place(batch, self._local, SPLIT)

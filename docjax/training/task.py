@@ -8,9 +8,11 @@ import jax
 import numpy as np
 import optax
 
+from docjax.files import digest
 from docjax.parameters import Parameters
 from docjax.training.configs import flatten
-from docjax.training.settings import FREE_TO_CHANGE
+from docjax.training.settings import FREE_TO_CHANGE, RunSettings
+from docjax.training.sources import Source
 
 Sums = dict[str, Any]
 
@@ -50,6 +52,11 @@ class Task(Protocol):
         """Metrics from all dev examples' rows. The highest "score" picks the best model."""
 
 
-def identity(settings: Any, **contents: str) -> dict[str, Any]:
-    """The settings that shape a run, and digests of what it reads."""
-    return {key: value for key, value in flatten(asdict(settings)) if key not in FREE_TO_CHANGE} | contents
+def describe(
+    task: str, settings: RunSettings, sources: dict[str, Source], files: dict[str, str], parameters: Parameters
+) -> Description:
+    """A run is its settings, with its data and starting model by content."""
+    identity = {key: value for key, value in flatten(asdict(settings)) if key not in FREE_TO_CHANGE}
+    identity |= {f"{name} data": sources[name].digest if name in sources else "" for name in ("train", "dev")}
+    identity["starting model"] = digest(files["tokenizer.json"], *(parameters[name] for name in sorted(parameters)))
+    return Description(task, identity, files)

@@ -8,11 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-import docjax
 import r2f_jax
 from docjax.encoders.batching import TokenSequence
 from docjax.encoders.tokenizer import Tokenizer
-from docjax.files import digest
 from docjax.records import Record
 from docjax.training.prepared import Encode, Prepared, code_of, prepare
 from docjax.training.sources import Source
@@ -36,16 +34,16 @@ class Example(NamedTuple):
 def prepare_examples(
     source: Source, recipe: Recipe, tokenizer: Tokenizer, match_substrings: bool, cache: str
 ) -> Prepared:
-    shared, own = Path(docjax.__file__).parent, Path(r2f_jax.__file__).parent
     modules = ("baselines.py", "claims.py", "planning.py", "rows.py", "retrieval", "training/examples.py")
-    code = code_of(shared / "text", shared / "encoders/tokenizer.py", *(own / module for module in modules))
-    # All three fusions read the same sequences.
-    shaping = replace(
-        recipe, threshold=1, kernel_width=1, fusion=recipe.fusion if recipe.fusion in BASELINES else SCORE_MINIMUM
-    )
-    key = digest(source.digest, repr(shaping), tokenizer.to_json(), str(match_substrings), code)
+    code = code_of(*(Path(r2f_jax.__file__).parent / module for module in modules))
+    fusion = recipe.fusion if recipe.fusion in BASELINES else SCORE_MINIMUM  # The three fusions read the same input.
+    shaping = [
+        repr((replace(recipe, threshold=1, kernel_width=1, fusion=fusion), match_substrings)),
+        tokenizer.to_json(),
+        code,
+    ]
     make_encode = partial(_encoder, recipe, tokenizer, match_substrings)
-    return prepare(source.records, make_encode, key, cache, parallel=not needs_device(recipe.retriever))
+    return prepare(source, make_encode, shaping, cache, parallel=not needs_device(recipe.retriever))
 
 
 def decode(lists: Sequence[np.ndarray]) -> Example:

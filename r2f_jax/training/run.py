@@ -11,19 +11,18 @@ import optax
 from ml_collections import ConfigDict
 
 from docjax.devices import Compute, make_mesh
-from docjax.errors import InputError
-from docjax.files import digest
 from docjax.parameters import Parameters
 from docjax.training.configs import from_config
 from docjax.training.loop import fit
 from docjax.training.optimizers import adamw
 from docjax.training.prepared import Prepared
 from docjax.training.sources import Source
-from docjax.training.task import Description, identity
+from docjax.training.task import describe
 from docjax.training.tuning import merge_lora, partition
 from r2f_jax.evaluation import Judgement, summarise
 from r2f_jax.reader import Reader
 from r2f_jax.results import ENTAILMENT, NOT_ENTAILMENT
+from r2f_jax.rows import read_corpus
 from r2f_jax.storage import TASK, Model
 from r2f_jax.training.examples import decode, prepare_examples
 from r2f_jax.training.objective import Objective
@@ -36,7 +35,7 @@ _DEV_DOCUMENTS_A_CHUNK = 2048
 def train(config: ConfigDict, workdir: str | Path) -> dict[str, Any]:
     """Trains, or resumes. Gives the last step, and the best step with its dev macro F1."""
     settings = from_config(Settings, config)
-    return asdict(fit(R2FTask(settings), settings.train, settings.seed, workdir))
+    return asdict(fit(R2FTask(settings), settings, workdir))
 
 
 def prepare(config: ConfigDict) -> dict[str, Any]:
@@ -45,17 +44,11 @@ def prepare(config: ConfigDict) -> dict[str, Any]:
     return {name: {"rows": len(data), "folder": str(data.folder)} for name, data in splits.items()}
 
 
-def _load(settings: Settings) -> tuple[Model, dict[str, str], dict[str, Prepared]]:
-    sources = {"train": Source(settings.data.train, "train"), "dev": Source(settings.data.dev, "validation")}
-    digests = {f"{name} data": source.digest for name, source in sources.items()}
-    model, splits = starting_model(settings), {}
-    for name, source in sources.items():
-        if source.text:
-            options = model.recipe, model.tokenizer, settings.match_substrings, settings.data.cache
-            splits[name] = prepare_examples(source, *options)
-            if not len(splits[name]):
-                raise InputError(f"{source.text}: no rows")
-    return model, digests, splits
+def _load(settings: Settings) -> tuple[Model, dict[str, Source], dict[str, Prepared]]:
+    sources = settings.data.sources(read_corpus)
+    model = starting_model(settings)
+    options = model.recipe, model.tokenizer, settings.match_substrings, settings.data.cache
+    return model, sources, {name: prepare_examples(source, *options) for name, source in sources.items()}
 
 
 class R2FTask:
@@ -63,11 +56,9 @@ class R2FTask:
 
     def __init__(self, settings: Settings) -> None:
         self._settings, self._compute = settings, Compute.for_hardware(settings.train.precision)
-        model, digests, self.splits = _load(settings)
+        model, sources, self.splits = _load(settings)
         self.train_size, self.dev_size = len(self.splits["train"]), len(self.splits.get("dev", ()))
-        files = model.files()
-        weights = digest(files["tokenizer.json"], *model.parameters.values())
-        self.description = Description(TASK, identity(settings, **digests, **{"starting model": weights}), files)
+        self.description = describe(TASK, settings, sources, model.files(), model.parameters)
 
         tuning = settings.model
         self.trainable, self.frozen = partition(model.parameters, tuning.frozen_layers, tuning.lora_rank, settings.seed)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from docjax.errors import InputError
-from docjax.training.settings import DataSettings, TrainSettings, require_at_least, require_one_of
+from docjax.training.settings import RunSettings, require_at_least, require_one_of
 from r2f_jax.recipe import BASELINES, DEFAULT_READER, Recipe
 
 
@@ -23,19 +23,15 @@ class ModelSettings:
 
 
 @dataclass(frozen=True)
-class Settings:
-    seed: int = 42
-    data: DataSettings = field(default_factory=DataSettings)
+class Settings(RunSettings):
     model: ModelSettings = field(default_factory=ModelSettings)
     recipe: Recipe = field(default_factory=Recipe)
-    train: TrainSettings = field(default_factory=TrainSettings)
     match_substrings: bool = False  # The paper's string match. It holds for this run, and is not saved in the model.
     sentence_weight: float = 0.0  # Of the loss on `sentence_label` or `error_spans`, beside the document's.
 
     def __post_init__(self) -> None:
-        if not self.data.train:
-            raise InputError("config.data.train is empty; name your labelled rows with --config.data.train=FILE")
-        if not (0 <= self.seed < 2**32 and self.sentence_weight >= 0):
-            raise InputError("config.seed and config.sentence_weight may not be negative, nor the seed over 32 bits")
+        super().__post_init__()
+        if not self.sentence_weight >= 0:
+            raise InputError(f"config.sentence_weight is {self.sentence_weight}; expected a number of at least 0")
         if self.sentence_weight and self.recipe.fusion in BASELINES:
             raise InputError(f"config.sentence_weight must be 0 for {self.recipe.fusion}, which scores no sentences")

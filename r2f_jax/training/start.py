@@ -9,7 +9,7 @@ import numpy as np
 from docjax.devices import Compute
 from docjax.encoders.blank import SHAPES, write_blank_model
 from docjax.encoders.hub import locate
-from docjax.encoders.pretrained import Pretrained, loading
+from docjax.encoders.pretrained import Pretrained, loading, with_dropout
 from docjax.parameters import initialise
 from docjax.training.settings import require_one_of
 from r2f_jax.fusion import KERNEL_COUNT
@@ -32,10 +32,9 @@ def starting_model(settings: Settings) -> Model:
 
 def _from_checkpoint(name: str, settings: Settings) -> Model:
     stored = _bare_encoder(name, settings) if settings.model.head == "new" else load_model(name)
-    dropout = dict.fromkeys(("hidden_dropout_prob", "attention_probs_dropout_prob"), settings.model.dropout)
     # A trained head keeps the layout that it was trained on.
     recipe = replace(settings.recipe, layout=stored.recipe.layout).within(stored.config.max_length)
-    model = Model(stored.settings | dropout, stored.tokenizer, recipe, {})
+    model = Model(with_dropout(stored.settings, settings.model.dropout), stored.tokenizer, recipe, {})
 
     placeholders = model.outline(Compute())[1]
     same_fusion = stored.recipe.fusion == recipe.fusion
@@ -52,7 +51,5 @@ def _bare_encoder(name: str, settings: Settings) -> Model:
     with loading(name):
         pretrained = Pretrained.open(folder)
         model = Model(pretrained.settings | {"id2label": {"0": ENTAILMENT}}, pretrained.tokenizer, settings.recipe, {})
-        placeholders = model.outline(Compute())[1]
-        encoder = {key: shape for key, shape in placeholders.items() if key.startswith("encoder/")}
-        model.parameters.update(pretrained.read(encoder))
+        model.parameters.update(pretrained.read_encoder(model.outline(Compute())[1]))
     return model

@@ -1,0 +1,18 @@
+"""A short run that needs no network, in English or Chinese: it learns its own word vectors.
+
+rsln train --config=rsln_tiny --workdir=runs/tiny
+"""
+
+from ml_collections import ConfigDict
+
+from docjax.training.configs import load_config, shipped_folder
+
+
+def get_config() -> ConfigDict:
+    config = load_config("rsln_small")
+    config.data.train = str(shipped_folder() / "rsln_tiny.jsonl")
+    config.model.update(name="learned", joined_tokens=64, dropout=0.1)
+    config.train.update(epochs=10, schedule="constant", warmup_steps=0, microbatch_tokens=2048)
+    config.train.update(log_every=1, checkpoint_every=10)
+    config.reinforce.update(warm_epochs=5)
+    return config

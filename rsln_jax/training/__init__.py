@@ -1,0 +1,1 @@
+"""Training RSLN: a warm start, then REINFORCE."""

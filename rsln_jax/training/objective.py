@@ -1,0 +1,161 @@
+"""Algorithm 1: CNet's cross-entropy, and after the warm start each policy's REINFORCE term as well."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from docjax.devices import Compute
+from docjax.encoders.batching import Buckets, TokenBatch, pad_rows
+from docjax.encoders.dropout import branch, row_keys
+from docjax.parameters import Parameters
+from docjax.training.task import Sums
+from rsln_jax import rewards
+from rsln_jax.architecture import SENTENCES, TOKENS
+from rsln_jax.baseline import concatenated
+from rsln_jax.batching import Example, Pack, pack
+from rsln_jax.network import Encoded, Network
+from rsln_jax.policies import Noise, draw_noise
+from rsln_jax.predictor import pack_tokens
+from rsln_jax.selection import Selection, select
+from rsln_jax.storage import Model
+from rsln_jax.training.settings import RUNNING_MEAN, Settings
+
+
+class Targets(NamedTuple):
+    """One entry a document."""
+
+    names: Any  # The example's number.
+    labels: Any
+    log_priors: Any  # Of that label.
+
+
+class WarmBatch(NamedTuple):
+    pack: Pack
+    targets: Targets
+
+
+class ReinforceBatch(WarmBatch):
+    """The same arrays. The type tells the phases apart when the step is compiled."""
+
+
+class Actions(NamedTuple):
+    """One policy's actions, for one sample or stacked for all."""
+
+    log_probabilities: Any
+    rewards: Any
+    weights: Any  # In the objective; 0 for padding, and for what the policy was not asked about.
+    kept: Any  # The sum over documents of the share that it kept.
+
+
+def _of_label(log_probabilities: jax.Array, labels: jax.Array) -> jax.Array:
+    return jnp.take_along_axis(log_probabilities, labels[:, None], 1)[:, 0]
+
+
+class Objective:
+    def __init__(self, model: Model, settings: Settings, compute: Compute) -> None:
+        self._skeleton, self._settings = model.outline(compute)[0], settings
+        parts = ("kept", "reward", "weight")
+        self.sum_names = ("loss", *(f"{unit}_{part}" for unit in settings.model.selections for part in parts))
+
+    def microbatches(self, examples: Sequence[Example], targets: Targets, *, warm: bool) -> Iterator[Any]:
+        tokens = self._settings.train.microbatch_tokens or pack_tokens()
+        for seats, batch in pack(examples, self._settings.model.row_tokens, tokens, jax.local_device_count()):
+            order = np.zeros(len(batch.events), int)  # Padding repeats the first example, and is masked.
+            order[[seat.document for seat in seats]] = [seat.example for seat in seats]
+            yield (WarmBatch if warm else ReinforceBatch)(batch, Targets(*(array[order] for array in targets)))
+
+    def loss(self, parameters: Parameters, totals: Sums, batch: WarmBatch, key: jax.Array) -> tuple[jax.Array, Sums]:
+        network, (pack_, targets), settings = self._skeleton.bind(parameters), batch, self._settings.reinforce
+        reinforcing, owners = isinstance(batch, ReinforceBatch), pack_.owners
+        names = jnp.stack([targets.names[owners], pack_.numbers], 1)
+        dropout_key, noise_key = jax.random.split(key)
+        keys = row_keys(dropout_key, names), row_keys(dropout_key, targets.names[:, None])
+        encoded = network.encode(pack_, keys, for_policies=reinforcing)
+
+        # Each document's sentences together weigh as much as the document.
+        shares = jnp.where(owners >= 0, 1 / jnp.maximum(encoded.masks.members.sum(1), 1)[owners], 0)
+        own_fit = _of_label(network.cnet.by_sentence(encoded, encoded.masks.tokens), targets.labels[owners])
+
+        def episode(noise: Noise | None) -> tuple[jax.Array, dict[str, Actions]]:
+            selection = Selection.everything(encoded) if noise is None else select(network, encoded, noise)
+            fit = _of_label(network.cnet(encoded, selection.rows, selection.tokens).log_probabilities, targets.labels)
+            actions = self._actions(network, encoded, targets, selection, fit, own_fit, shares)
+            return -jnp.where(pack_.event_lengths > 0, fit, 0).sum(), actions
+
+        noise = draw_noise(noise_key, names, settings.samples, pack_.ids.shape[1]) if reinforcing else None
+        losses, by_policy = jax.vmap(episode)(noise) if reinforcing else episode(None)
+        sums = dict.fromkeys(self.sum_names, jnp.zeros(())) | {"loss": losses.mean()}
+        objective = losses.mean() - settings.sentence_loss * (shares * own_fit).sum()
+        for unit, actions in by_policy.items():
+            if settings.baseline == RUNNING_MEAN:
+                baselines = rewards.running_mean(totals[f"{unit}_reward"], totals[f"{unit}_weight"])
+            else:
+                baselines = rewards.mean_of_others(actions.rewards)
+            objective += rewards.reinforce(actions.log_probabilities, actions.rewards, baselines, actions.weights)
+            sums[f"{unit}_kept"] = actions.kept.mean()
+            sums[f"{unit}_reward"] = (actions.weights * actions.rewards).sum() / settings.samples
+            sums[f"{unit}_weight"] = actions.weights.sum() / settings.samples
+        return objective, sums
+
+    def _actions(
+        self,
+        network: Network,
+        encoded: Encoded,
+        targets: Targets,
+        selection: Selection,
+        fit: jax.Array,
+        own_fit: jax.Array,
+        shares: jax.Array,
+    ) -> dict[str, Actions]:
+        settings, owners, members, by_policy = self._settings.reinforce, encoded.pack.owners, encoded.masks.members, {}
+        for unit, (offered, kept, log_probability) in selection.decisions.items():
+            if unit == SENTENCES:
+                gain = own_fit - targets.log_priors[owners]
+                earned = rewards.sentence_rewards(fit, gain, kept, members, settings.sentence_penalty)
+                weights, share = offered, (shares * kept).sum()
+            elif unit == TOKENS:
+                row_fit = _of_label(network.cnet.by_sentence(encoded, selection.tokens), targets.labels[owners])
+                earned = rewards.size_penalised(row_fit, kept, encoded.masks.tokens, settings.token_penalty)
+                log_probability = jnp.where(offered, log_probability, 0).sum(1)
+                weights, share = (
+                    shares * offered.any(1),
+                    (shares * rewards.kept_share(kept, encoded.masks.tokens)).sum(),
+                )
+            else:
+                earned = rewards.size_penalised(fit, kept, offered, settings.sentence_penalty)
+                weights, share = offered.any(1), rewards.kept_share(kept, offered).sum()
+            by_policy[unit] = Actions(log_probability, earned, weights.astype(jnp.float32), share)
+        return by_policy
+
+
+class BaselineObjective:
+    """BERT-B's plain cross-entropy."""
+
+    sum_names: tuple[str, ...] = ("loss",)
+
+    def __init__(self, model: Model, settings: Settings, compute: Compute) -> None:
+        self._skeleton, self._tokenizer, self._limit = (
+            model.outline(compute)[0],
+            model.tokenizer,
+            model.encoder.max_length,
+        )
+        self._buckets = Buckets.for_training(jax.default_backend(), settings.train.microbatch_tokens)
+        self._rematerialise = settings.train.rematerialise
+
+    def microbatches(self, examples: Sequence[Example], targets: Targets, *, warm: bool) -> Iterator[Any]:
+        sequences = [concatenated(example, self._tokenizer, self._limit)[0] for example in examples]
+        for places, tokens in self._buckets.batches(sequences, self._limit, jax.local_device_count()):
+            yield tokens, Targets(*pad_rows(len(tokens.ids), *(array[places] for array in targets)))
+
+    def loss(
+        self, parameters: Parameters, totals: Sums, batch: tuple[TokenBatch, Targets], key: jax.Array
+    ) -> tuple[jax.Array, Sums]:
+        network, (tokens, targets) = self._skeleton.bind(parameters), batch
+        keys = row_keys(key, targets.names[:, None])
+        vectors = network.encoder(tokens, branch(keys, 0), rematerialise=self._rematerialise)
+        fit = _of_label(jax.nn.log_softmax(network.head(vectors, branch(keys, 1))), targets.labels)
+        loss = -jnp.where(tokens.lengths > 0, fit, 0).sum()
+        return loss, {"loss": loss}

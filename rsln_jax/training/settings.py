@@ -1,0 +1,39 @@
+"""The fields of an RSLN training config."""
+
+from dataclasses import dataclass, field
+
+from docjax.errors import InputError
+from docjax.training.settings import RunSettings, require_at_least, require_one_of
+from rsln_jax.architecture import Architecture
+
+OTHER_SAMPLES, RUNNING_MEAN = "other_samples", "running_mean"
+
+
+@dataclass(frozen=True)
+class ReinforceSettings:
+    warm_epochs: int = 5  # Of the run's epochs, how many keep all text and train CNet alone, with Adam.
+    warm_steps: int = 0  # Wins over warm_epochs when set.
+    optimizer: str = "sgd"  # After the warm start. Or `adam`.
+    learning_rate: float = 0.01
+    samples: int = 4  # Selections drawn for each document. Only pooling and IDEnc are repeated.
+    baseline: str = OTHER_SAMPLES  # Or the paper's `running_mean`.
+    sentence_penalty: float = 0.1  # Times the share of sentences kept, or of tokens in the span.
+    token_penalty: float = 0.05
+    sentence_loss: float = 0.2  # Teaches CNet's softmax to read the sentence vectors that the rewards give it.
+
+    def __post_init__(self) -> None:
+        require_one_of("reinforce.optimizer", self.optimizer, ("sgd", "adam"))
+        require_one_of("reinforce.baseline", self.baseline, (OTHER_SAMPLES, RUNNING_MEAN))
+        require_at_least(self, "reinforce", samples=2 if self.baseline == OTHER_SAMPLES else 1)
+
+
+@dataclass(frozen=True)
+class Settings(RunSettings):
+    model: Architecture = field(default_factory=Architecture)
+    reinforce: ReinforceSettings = field(default_factory=ReinforceSettings)
+    folds: int = 10  # For cross-validation.
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.folds < 2:
+            raise InputError(f"config.folds is {self.folds}; expected at least 2")
