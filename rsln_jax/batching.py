@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-_TOKENS_A_DOCUMENT = 256  # Sets how many documents a pack has room for.
+_ROWS_A_DOCUMENT = 8  # Sets how many documents a pack has room for.
 _GROWTH = 4  # A document too long for a pack gets one this many times larger, so that shapes stay few.
 
 
@@ -42,7 +42,7 @@ def pack(examples: Sequence[Example], length: int, tokens: int, devices: int) ->
         for each in examples
     ]
     for rows, event_length in sorted(set(shapes)):
-        documents = max(tokens // _TOKENS_A_DOCUMENT, 2)
+        documents = max(tokens // length // _ROWS_A_DOCUMENT, min(tokens // length, 8), 1)
         alike = [place for place, shape in enumerate(shapes) if shape == (rows, event_length)]
         bins = _first_fit({place: len(examples[place].rows) for place in alike}, rows, documents)
         for start in range(0, len(bins), devices):

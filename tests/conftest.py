@@ -10,6 +10,8 @@ from docjax.encoders.blank import SHAPES, write_blank_model
 from docjax.errors import HubError
 from r2f_jax import Checker
 
+# Compiling is most of what a tiny model costs. Commands that tests start inherit this.
+os.environ["XLA_FLAGS"] = f"{os.environ.get('XLA_FLAGS', '')} --xla_backend_optimization_level=0"
 jax.config.update("jax_numpy_rank_promotion", "raise")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

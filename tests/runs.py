@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import time
 
 import numpy as np
 
@@ -18,7 +19,6 @@ def start(task, workdir, overrides, *flags, devices=1, prefix=(), **environment)
     fields = [f"--config.{key}={value}" for key, value in overrides.items()]
     command = [*prefix, sys.executable, "-m", f"{task}_jax", "train", f"--config={task}_tiny", f"--workdir={workdir}"]
     environment = {**os.environ, "JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": str(devices), **environment}
-    environment["XLA_FLAGS"] = "--xla_backend_optimization_level=0"  # Compiling is most of a tiny run.
     return subprocess.Popen([*command, *fields, *flags], env=environment, stdout=-1, stderr=-1, text=True)
 
 
@@ -55,3 +55,10 @@ def assert_same(found, expected, tolerance=0.0):
         # A key's bias shifts all scores alike. Its gradient is rounding noise, which Adam scales up.
         if not (tolerance and name.endswith("key/bias")):
             np.testing.assert_allclose(found[name], expected[name], rtol=0, atol=tolerance, err_msg=name)
+
+
+def signal_when(process, number, condition):
+    while not condition():
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.002)
+    process.send_signal(number)

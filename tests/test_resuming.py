@@ -1,10 +1,9 @@
 """Whole training processes: on other devices, on two hosts, killed, and short of disk."""
 
 import signal
-import time
 
 import pytest
-from runs import EXACT, assert_same, finish, logged, start, start_two_hosts, weights
+from runs import EXACT, assert_same, finish, logged, signal_when, start, start_two_hosts, weights
 
 from docjax.encoders.blank import SHAPES, write_blank_model
 from docjax.training.configs import shipped_folder
@@ -48,13 +47,6 @@ def test_two_hosts_give_the_updates_of_one(tmp_path, one_device):
         for process in start_two_hosts("r2f", tmp_path, {**RUN, "train.steps": steps}):
             finish(process)
     assert_same_run(tmp_path, one_device)
-
-
-def signal_when(process, number, condition):
-    while not condition():
-        assert process.poll() is None, process.stderr.read()
-        time.sleep(0.002)
-    process.send_signal(number)
 
 
 def test_a_run_killed_in_mid_save_and_then_terminated_ends_bit_for_bit_the_same(tmp_path, uninterrupted):
