@@ -40,17 +40,25 @@ class Gate(nnx.Module):
 class Attention(nnx.Module):
     """A transformer layer. It is SA on its own states, and one side of CA on another's; gated, GSA or GCA."""
 
-    def __init__(self, sizes: Architecture, products: str, *, gated: bool = False) -> None:
+    def __init__(self, sizes: Architecture, products: str, *, gated: bool = False, across: bool = False) -> None:
         self.heads = sizes.heads
         self.query, self.key, self.value, self.output = (Dense(sizes.width, sizes.width, products) for _ in range(4))
+        self.nothing = placeholder(sizes.width) if across else None
         self.norm = Norm(sizes.width, _EPSILON)
         self.feed_forward = Residual(sizes, products)
         self.gate = Gate(sizes, products) if gated and "gate" not in sizes.removed else None
 
     def __call__(self, states: States, other: Float[Array, "batch keys width"], visible: Visible) -> States:
-        projected = self.query(states), self.key(other), self.value(other)
-        query, key, value = (array.reshape(*array.shape[:2], self.heads, -1) for array in projected)
-        attended = jax.nn.dot_product_attention(query, key, value, mask=visible[:, None]).reshape(states.shape)
+        query, key, value = self.query(states), self.key(other), self.value(other)
+        bias = jnp.where(visible, 0.0, jnp.finfo(jnp.float32).min)
+        if self.nothing is not None:
+            # A word with no like in the other text attends to this slot, which makes "unmatched" a plain feature.
+            # Equal words start with a score near the root of a head's width, and unrelated ones near 0.
+            slot = jnp.broadcast_to(self.nothing.get_value(), value[:, :1].shape)
+            key, value = jnp.concatenate([jnp.zeros_like(slot), key], 1), jnp.concatenate([slot, value], 1)
+            bias = jnp.pad(bias, ((0, 0), (0, 0), (1, 0)), constant_values=0.6 * (key.shape[-1] / self.heads) ** 0.5)
+        query, key, value = (array.reshape(*array.shape[:2], self.heads, -1) for array in (query, key, value))
+        attended = jax.nn.dot_product_attention(query, key, value, bias[:, None]).reshape(states.shape)
         update = self.feed_forward(self.norm(states + self.output(attended)))
         return self.gate(states, update) if self.gate else update
 
@@ -71,8 +79,8 @@ class CoEncoder(nnx.Module):
     """RN of the sentence's side of GCA(CA(sentence, context)): EVEnc and TCEnc. GCA's other side is never read."""
 
     def __init__(self, sizes: Architecture, products: str) -> None:
-        self.sentence_side, self.context_side = Attention(sizes, products), Attention(sizes, products)
-        self.gated = Attention(sizes, products, gated=True)
+        self.sentence_side, self.context_side = (Attention(sizes, products, across=True) for _ in range(2))
+        self.gated = Attention(sizes, products, gated=True, across=True)
         self.residual = Residual(sizes, products)
 
     def __call__(self, sentence: States, mask: Array, context: Array, context_mask: Array) -> States:

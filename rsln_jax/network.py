@@ -112,6 +112,8 @@ def initial_parameters(placeholders: Parameters, seed: int) -> Parameters:
     for name, array in parameters.items():
         if name.endswith("/key/kernel"):  # Equal words then attend to each other from the first step.
             array[...] = parameters[name.replace("/key/", "/query/")]
+        elif name.endswith("/nothing"):  # Loud enough to be heard through the quiet output projection.
+            array *= 3
         elif "/action/" in name:
             array[...] = _KEEP_LOGIT if name.endswith("bias") else 0
     return parameters

@@ -115,10 +115,11 @@ class Objective:
             if unit == SENTENCES:
                 gain = own_fit - targets.log_priors[owners]
                 earned = rewards.sentence_rewards(fit, gain, kept, members, settings.sentence_penalty)
+                earned -= settings.entropy * log_probability
                 weights, share = offered, (shares * kept).sum()
             elif unit == TOKENS:
                 row_fit = _of_label(network.cnet.by_sentence(encoded, selection.tokens), targets.labels[owners])
-                earned = rewards.size_penalised(row_fit, kept, encoded.masks.tokens, settings.token_penalty)
+                earned = rewards.size_penalised(row_fit, selection.tokens, encoded.masks.tokens, settings.token_penalty)
                 log_probability = jnp.where(offered, log_probability, 0).sum(1)
                 weights, share = (
                     shares * offered.any(1),

@@ -17,7 +17,8 @@ class ReinforceSettings:
     learning_rate: float = 0.01
     samples: int = 4  # Selections drawn for each document. Only pooling and IDEnc are repeated.
     baseline: str = OTHER_SAMPLES  # Or the paper's `running_mean`.
-    sentence_penalty: float = 0.1  # Times the share of sentences kept, or of tokens in the span.
+    entropy: float = 0.05  # Keeps the sentence policy trying both actions until it can tell sentences apart.
+    sentence_penalty: float = 0.3  # Times the share of sentences kept, or of tokens in the span.
     token_penalty: float = 0.05
     sentence_loss: float = 0.2  # Teaches CNet's softmax to read the sentence vectors that the rewards give it.
 
