@@ -19,7 +19,7 @@ def sentence_rewards(
     """Each sentence's reward.
 
     The paper pays log p(y | h_i) for either action, which teaches nothing. Here only a kept sentence earns it,
-    less the label's log prior (`own_gain`), and all share `document_fit`: log p(y | h_E) under the selection.
+    less its document's mean (`own_gain`), and all share `document_fit`: log p(y | h_E) under the selection.
     """
     shared = size_penalised(document_fit, kept[None], members, penalty)
     return jnp.where(members, shared[:, None], 0).sum(0) + jnp.where(kept, own_gain, 0)

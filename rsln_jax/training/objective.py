@@ -29,7 +29,6 @@ class Targets(NamedTuple):
 
     names: Any  # The example's number.
     labels: Any
-    log_priors: Any  # Of that label.
 
 
 class WarmBatch(NamedTuple):
@@ -113,7 +112,7 @@ class Objective:
         settings, owners, members, by_policy = self._settings.reinforce, encoded.pack.owners, encoded.masks.members, {}
         for unit, (offered, kept, log_probability) in selection.decisions.items():
             if unit == SENTENCES:
-                gain = own_fit - targets.log_priors[owners]
+                gain = own_fit - jnp.where(members, (shares * own_fit)[None], 0).sum(1)[owners]
                 earned = rewards.sentence_rewards(fit, gain, kept, members, settings.sentence_penalty)
                 earned -= settings.entropy * log_probability
                 weights, share = offered, (shares * kept).sum()

@@ -53,8 +53,6 @@ class RSLNTask:
         if not (sizes.variant == BERT or sizes.name == LEARNED or sizes.train_embeddings):
             self.frozen["input/words"] = self.trainable.pop("input/words")
         self._model = replace(model, parameters={})
-        labels = [self.splits["train"][row][0][0] for row in self._subset.tolist()]
-        self._log_priors = np.log((np.bincount(labels, minlength=len(LABELS)) + 1) / (len(labels) + len(LABELS)))
         warm_steps = reinforce.warm_steps or reinforce.warm_epochs * settings.train.steps_an_epoch(self.train_size)
         self._warm_steps = warm_steps if sizes.selections else None  # With no policy, there is no second phase.
 
@@ -75,7 +73,7 @@ class RSLNTask:
     def microbatches(self, parameters: Parameters, examples: np.ndarray, step: int, key: jax.Array) -> Iterator[Any]:
         decoded = [decode(self.splits["train"][row]) for row in self._subset[examples]]
         labels = np.array([label for _, label in decoded], np.int32)
-        targets = Targets(examples.astype(np.int32), labels, self._log_priors[labels].astype(np.float32))
+        targets = Targets(examples.astype(np.int32), labels)
         warm = self._warm_steps is None or step <= self._warm_steps
         return self.objective.microbatches([example for example, _ in decoded], targets, warm=warm)
 
