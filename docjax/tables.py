@@ -20,7 +20,7 @@ def read_table(file: Path, columns: Sequence[str]) -> Iterator[tuple[str, dict[s
     with file.open(encoding="utf-8-sig", newline="") as stream:
         try:
             line, delimiter, names = _header(stream, columns, file)
-            above, rows = line, csv.reader(stream, delimiter=delimiter, strict=True)
+            above, rows = line, csv.reader(stream, delimiter=delimiter, strict=True, skipinitialspace=True)
             for cells in rows:
                 place, line = f"{file}, line {line + 1}", above + rows.line_num
                 if not any(map(str.strip, cells)):

@@ -1,6 +1,7 @@
 """Command-line plumbing: one-line errors, exit codes, progress, and text that is safe to print."""
 
 import argparse
+import io
 import os
 import re
 import signal
@@ -71,6 +72,8 @@ def run(parser: Parser, arguments: Sequence[str] | None) -> int:
     """The exit code of the command; 2, after one line, on bad input or usage."""
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every script.
     # Leaving by an exception lets half-written files be removed.
     previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -42,7 +42,7 @@ def test_dlef_gives_the_trigger_clean_sentences_and_the_topic(tmp_path):
 @pytest.mark.parametrize(
     "content",
     [
-        'event,document,label\nIt shut,"It shut,\nthey say; really.",CT-\n',
+        'event, document, label\nIt shut, "It shut,\nthey say; really.",CT-\n',
         '\ufeffMy rows;;\r\n\r\nLabel; Event;DOCUMENT\r\n;;\r\nct−;It shut;"It shut,\nthey say; really."\r\n',
         'event\tdocument\tlabel\t\nIt shut\t"It shut,\nthey say; really."\t CT- \t\n',
     ],

@@ -58,6 +58,9 @@ def _keep_freed_memory() -> None:
 
     This holds for the whole process, so only a command does it, and before any thread starts.
     """
-    if platform.libc_ver()[0] == "glibc" and not any(Path("/dev").glob("nvidia*")):
+    accelerators = (
+        device for name in ("nvidia[0-9]*", "accel[0-9]*", "vfio/[0-9]*") for device in Path("/dev").glob(name)
+    )
+    if platform.libc_ver()[0] == "glibc" and not any(accelerators):
         for option, value in (_M_ARENA_MAX, 1), (_M_MMAP_MAX, 0), (_M_TRIM_THRESHOLD, -1):
             ctypes.CDLL(None).mallopt(option, value)

@@ -77,7 +77,7 @@ class _Run:
                 progress = replace(progress, step=step)
                 if progress.best_score is None:
                     progress = replace(progress, best_step=step)
-                if report.stop:  # A pre-empted machine has seconds left: too few to evaluate in.
+                if report.stop and step < last:  # A pre-empted machine has seconds left: too few to evaluate in.
                     self._checkpoints.save(progress, self._stepper.state)
                     self._checkpoints.wait()
                     bar.write(f"stopped and saved at step {step}; the same command resumes", file=sys.stderr)

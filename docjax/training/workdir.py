@@ -24,7 +24,7 @@ _OWN_NAMES = ("checkpoints", "metrics.jsonl", "model")
 
 class Workdir:
     def __init__(self, location: str | Path) -> None:
-        self.remote = "://" in str(location)
+        self.remote = str(location).startswith("gs://")
         self.path = epath.Path(location if self.remote else Path(location).expanduser().resolve())
 
     def holds_a_run(self) -> bool:
