@@ -17,7 +17,7 @@ from rsln_jax.blocks import Pool, gelu
 from rsln_jax.encoders import DocumentEncoder, Input, Masks, SentenceEncoder
 from rsln_jax.results import LABELS
 
-_KEEP_LOGIT = 1.0  # An untrained policy keeps everything when greedy, and three in four when sampling.
+_KEEP_LOGIT = 1.0  # An untrained policy keeps everything in prediction, and three in four when sampling.
 
 
 class Encoded(NamedTuple):

@@ -1,7 +1,6 @@
 """Actions and their probabilities, as pure functions.
 
-An action is the best one after noise is added to its logits. With `draw_noise` that is an exact sample,
-and with no noise it is the greedy choice.
+An action is the best one after noise is added to its logits, which with `draw_noise` is an exact sample.
 """
 
 from typing import NamedTuple
@@ -17,10 +16,11 @@ class Noise(NamedTuple):
     rows: Float[Array, "rows"]
     tokens: Float[Array, "rows length"]
     bounds: Float[Array, "rows length 2"]  # For a span's start and end.
+    on: Bool[Array, ""]  # When off, the choice is the one that prediction makes.
 
     @classmethod
-    def none(cls, rows: int, length: int) -> "Noise":
-        return cls(jnp.zeros(rows), jnp.zeros((rows, length)), jnp.zeros((rows, length, 2)))
+    def off(cls, rows: int, length: int) -> "Noise":
+        return cls(jnp.zeros(rows), jnp.zeros((rows, length)), jnp.zeros((rows, length, 2)), jnp.array(False))
 
 
 def draw_noise(key: Array, names: Int[Array, "rows 2"], samples: int, length: int) -> Noise:
@@ -32,7 +32,9 @@ def draw_noise(key: Array, names: Int[Array, "rows 2"], samples: int, length: in
 
     gumbels = jax.vmap(of_row, out_axes=1)(names)
     logistic = gumbels[..., 0] - gumbels[..., 1]
-    return Noise(logistic[:, :, 0], logistic[:, :, 1 : 1 + length], gumbels[:, :, 1 + length :])
+    return Noise(
+        logistic[:, :, 0], logistic[:, :, 1 : 1 + length], gumbels[:, :, 1 + length :], jnp.ones(samples, bool)
+    )
 
 
 def keep_or_drop(logits: Float[Array, "*units"], noise: Float[Array, "*units"]) -> tuple[Array, Array]:
@@ -41,11 +43,22 @@ def keep_or_drop(logits: Float[Array, "*units"], noise: Float[Array, "*units"]) 
     return kept, jax.nn.log_sigmoid(jnp.where(kept, logits, -logits))
 
 
+def likeliest(logits: Array, allowed: Bool[Array, "groups units"]) -> Bool[Array, "groups units"]:
+    """Each group's likeliest units, as many as sampling would keep on average, and at least one.
+
+    For a sure policy this is the greedy choice. For an unsure one, a cut at one half would keep all or nothing,
+    which CNet has never been shown.
+    """
+    scores = jnp.where(allowed, logits, _IMPOSSIBLE)
+    count = jnp.maximum(jnp.round(jax.nn.sigmoid(scores).sum(-1, keepdims=True)).astype(int), 1)
+    return allowed & (scores >= jnp.take_along_axis(jnp.sort(scores, descending=True), count - 1, -1))
+
+
 def never_empty(kept: Array, logits: Array, allowed: Bool[Array, "groups units"]) -> Bool[Array, "groups units"]:
     """What is kept of each group's allowed units; where that is nothing, its likeliest unit."""
     kept = kept & allowed
-    likeliest = jnp.where(allowed, logits, _IMPOSSIBLE).argmax(-1, keepdims=True)
-    return jnp.where(kept.any(-1, keepdims=True), kept, allowed & (jnp.arange(allowed.shape[-1])[None] == likeliest))
+    best = jnp.where(allowed, logits, _IMPOSSIBLE).argmax(-1, keepdims=True)
+    return jnp.where(kept.any(-1, keepdims=True), kept, allowed & (jnp.arange(allowed.shape[-1])[None] == best))
 
 
 def choose_span(

@@ -59,15 +59,15 @@ def make_predictor(model: Model) -> Predictor:
 
 @cache
 def _compile(skeleton: Skeleton, mesh: Mesh) -> Any:
-    def greedy(parameters: Parameters, batch: Pack) -> tuple[jax.Array, ...]:
+    def identify(parameters: Parameters, batch: Pack) -> tuple[jax.Array, ...]:
         network = skeleton.bind(parameters)
         encoded = network.encode(batch)
-        rows, tokens, _ = select(network, encoded, Noise.none(*batch.ids.shape))
+        rows, tokens, _ = select(network, encoded, Noise.off(*batch.ids.shape))
         verdict = network.cnet(encoded, rows, tokens)
         weights = verdict.row_weights[:, None] * verdict.token_weights
         return jnp.exp(verdict.log_probabilities), tokens & rows[:, None], weights
 
-    return map_over_devices(greedy, mesh, (WHOLE, SPLIT), SPLIT)
+    return map_over_devices(identify, mesh, (WHOLE, SPLIT), SPLIT)
 
 
 def _predict(function: Any, length: int, devices: int, examples: Sequence[Example]) -> list[Prediction]:

@@ -1,12 +1,13 @@
-"""Runs a variant's policies in its order. Training samples, prediction is greedy, and both come through here."""
+"""Runs a variant's policies in its order. Training and prediction both come through here."""
 
 from typing import NamedTuple
 
+import jax.numpy as jnp
 from jaxtyping import Array, Bool
 
 from rsln_jax.architecture import SENTENCES, TOKENS
 from rsln_jax.network import Encoded, Network
-from rsln_jax.policies import Noise, choose_span, keep_or_drop, never_empty
+from rsln_jax.policies import Noise, choose_span, keep_or_drop, likeliest, never_empty
 
 
 class Decision(NamedTuple):
@@ -36,12 +37,12 @@ def select(network: Network, encoded: Encoded, noise: Noise) -> Selection:
             logits = policy.on_sentences(encoded, network.cnet, tokens)
             kept, log_probability = keep_or_drop(logits, noise.rows)
             decisions[unit] = Decision(rows, kept & rows, log_probability)
-            rows = never_empty(kept[None], logits[None], members).any(0)
+            rows = _settle(kept[None], logits[None], members, noise).any(0)
         elif unit == TOKENS:
             logits = policy.on_tokens(encoded, unit)[..., 0]
             kept, log_probability = keep_or_drop(logits, noise.tokens)
             decisions[unit] = Decision(tokens & rows[:, None], kept & tokens, log_probability)
-            tokens = never_empty(kept, logits, tokens)
+            tokens = _settle(kept, logits, tokens, noise)
         else:
             offered = (members[..., None] & tokens[None]).reshape(len(members), -1)
             logits = policy.on_tokens(encoded, unit).reshape(-1, 2)
@@ -50,3 +51,7 @@ def select(network: Network, encoded: Encoded, noise: Noise) -> Selection:
             tokens = kept.any(0).reshape(tokens.shape)
             rows = tokens.any(1)
     return Selection(rows, tokens, decisions)
+
+
+def _settle(sampled: Array, logits: Array, allowed: Array, noise: Noise) -> Array:
+    return jnp.where(noise.on, never_empty(sampled, logits, allowed), likeliest(logits, allowed))

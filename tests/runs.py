@@ -24,7 +24,7 @@ def start(task, workdir, overrides, *flags, devices=1, prefix=(), **environment)
 
 def finish(process, code=0):
     try:
-        errors = process.communicate(timeout=300)[1]
+        errors = process.communicate(timeout=900)[1]
     finally:
         process.kill()
     assert process.returncode == code, errors[-3000:]

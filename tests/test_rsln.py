@@ -36,8 +36,9 @@ def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("events")
     rows = [row for language in ("en", "zh") for row in generate(language, 2000, seed=0)]
     (folder / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    run = {"train.steps": 500, "reinforce.warm_steps": 350, "train.checkpoint_every": 0, "train.log_every": 50}
-    train(load_config("rsln_tiny", {"data.train": folder / "rows.jsonl", **SHORT_SENTENCES, **run}), folder / "run")
+    run = {"train.steps": 400, "reinforce.warm_steps": 250, "train.checkpoint_every": 0, "train.log_every": 50}
+    # Long enough that optimised code pays for its compiling.
+    finish(start("rsln", folder / "run", {"data.train": folder / "rows.jsonl", **SHORT_SENTENCES, **run}, XLA_FLAGS=""))
     return folder / "run"
 
 

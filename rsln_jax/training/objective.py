@@ -84,10 +84,17 @@ class Objective:
             actions = self._actions(network, encoded, targets, selection, fit, own_fit, shares)
             return -jnp.where(pack_.event_lengths > 0, fit, 0).sum(), actions
 
-        noise = draw_noise(noise_key, names, settings.samples, pack_.ids.shape[1]) if reinforcing else None
-        losses, by_policy = jax.vmap(episode)(noise) if reinforcing else episode(None)
-        sums = dict.fromkeys(self.sum_names, jnp.zeros(())) | {"loss": losses.mean()}
-        objective = losses.mean() - settings.sentence_loss * (shares * own_fit).sum()
+        if reinforcing:
+            # CNet also learns from the selection that prediction would make: samples alone do not prepare it for that.
+            noises = Noise.off(*pack_.ids.shape), draw_noise(noise_key, names, settings.samples, pack_.ids.shape[1])
+            losses, by_policy = jax.vmap(episode)(
+                jax.tree.map(lambda off, on: jnp.concatenate([off[None], on]), *noises)
+            )
+            loss, by_policy = (losses[0] + losses[1:].mean()) / 2, jax.tree.map(lambda array: array[1:], by_policy)
+        else:
+            loss, by_policy = episode(None)
+        sums = dict.fromkeys(self.sum_names, jnp.zeros(())) | {"loss": loss}
+        objective = loss - settings.sentence_loss * (shares * own_fit).sum()
         for unit, actions in by_policy.items():
             if settings.baseline == RUNNING_MEAN:
                 baselines = rewards.running_mean(totals[f"{unit}_reward"], totals[f"{unit}_weight"])

@@ -19,7 +19,7 @@ class ReinforceSettings:
     baseline: str = OTHER_SAMPLES  # Or the paper's `running_mean`.
     entropy: float = 0.05  # Keeps the sentence policy trying both actions until it can tell sentences apart.
     sentence_penalty: float = 0.3  # Times the share of sentences kept, or of tokens in the span.
-    token_penalty: float = 0.1
+    token_penalty: float = 0.03
     sentence_loss: float = 0.2  # Teaches CNet's softmax to read the sentence vectors that the rewards give it.
 
     def __post_init__(self) -> None:
