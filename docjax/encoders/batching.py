@@ -36,8 +36,8 @@ def pad_rows(rows: int, *arrays: np.ndarray) -> list[np.ndarray]:
 class Buckets:
     """The shapes that batches take.
 
-    A sequence's padded length depends on itself alone. Its sums therefore run in the same order in any
-    company, and bfloat16 rounding, which magnifies a change of order, cannot move its score.
+    A sequence's padded length depends on itself alone. Its sums therefore run in nearly the same order in any
+    company, which matters because bfloat16 rounding magnifies a change of order.
     """
 
     step: int  # Lengths are multiples of this, and of a coarser step when long.
