@@ -36,6 +36,7 @@ class Architecture:
     document_layers: int = 2
     policy_layers: int = 2
     dropout: float = 0.1
+    lead: float = 0.0  # Sentence n starts with weight n ** -lead in the document: news says the most at its top.
     sentence_tokens: int = 64  # A longer sentence is read in even pieces.
     joined_tokens: int = 512  # Likewise, for the variants that join all sentences into one sequence.
 

@@ -95,8 +95,10 @@ class Pool(nnx.Module):
     def __init__(self, sizes: Architecture) -> None:
         self.probe = placeholder(sizes.width)
 
-    def __call__(self, states: States, mask: Bool[Array, "rows length"]) -> tuple[Array, Array]:
+    def __call__(
+        self, states: States, mask: Bool[Array, "rows length"], prior: Array | float = 0.0
+    ) -> tuple[Array, Array]:
         """A vector and its weights for each row of `mask`. One row of `states` may serve them all."""
-        scores = jnp.einsum("bkw,w->bk", jnp.tanh(states), self.probe.get_value())
+        scores = jnp.einsum("bkw,w->bk", jnp.tanh(states), self.probe.get_value()) + prior
         weights = jnp.where(mask, jax.nn.softmax(jnp.where(mask, scores, jnp.finfo(jnp.float32).min)), 0)
         return (weights[..., None] * states).sum(1), weights

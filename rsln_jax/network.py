@@ -38,13 +38,15 @@ class CNet(nnx.Module):
     def __init__(self, sizes: Architecture, products: str) -> None:
         self.sentences, self.document = SentenceEncoder(sizes, products), DocumentEncoder(sizes, products)
         self.pool = Pool(sizes)
+        self.lead = sizes.lead
         self.classify = Dense(sizes.width, len(LABELS))
 
     def __call__(self, encoded: Encoded, rows: Bool[Array, "rows"], tokens: Bool[Array, "rows length"]) -> Verdict:
         """From the kept rows and tokens alone."""
         vectors, token_weights = self.document.pool(encoded.tokens, tokens)
         states = self.document(vectors, encoded.pack.owners, rows)
-        documents, weights = self.pool(states[None], encoded.masks.members & rows[None])
+        prior = -self.lead * jnp.log1p(encoded.pack.numbers)[None]
+        documents, weights = self.pool(states[None], encoded.masks.members & rows[None], prior)
         return Verdict(jax.nn.log_softmax(self.classify(documents)), weights.sum(0), token_weights)
 
     def by_sentence(self, encoded: Encoded, tokens: Bool[Array, "rows length"]) -> Float[Array, "rows labels"]:

@@ -22,6 +22,7 @@ from rsln_jax.architecture import BERT, LEARNED
 from rsln_jax.predictor import make_predictor
 from rsln_jax.results import LABELS, SCORED_LABELS
 from rsln_jax.storage import TASK
+from rsln_jax.training.disguise import Disguise
 from rsln_jax.training.objective import BaselineObjective, Objective, Targets
 from rsln_jax.training.settings import Settings
 from rsln_jax.training.start import Start, decode, start
@@ -53,6 +54,7 @@ class RSLNTask:
         if not (sizes.variant == BERT or sizes.name == LEARNED or sizes.train_embeddings):
             self.frozen["input/words"] = self.trainable.pop("input/words")
         self._model = replace(model, parameters={})
+        self._disguise = Disguise((decode(self.splits["train"][row])[0] for row in self._subset), settings.swap_rare)
         warm_steps = reinforce.warm_steps or reinforce.warm_epochs * settings.train.steps_an_epoch(self.train_size)
         self._warm_steps = warm_steps if sizes.selections else None  # With no policy, there is no second phase.
 
@@ -75,7 +77,9 @@ class RSLNTask:
         labels = np.array([label for _, label in decoded], np.int32)
         targets = Targets(examples.astype(np.int32), labels)
         warm = self._warm_steps is None or step <= self._warm_steps
-        return self.objective.microbatches([example for example, _ in decoded], targets, warm=warm)
+        named = zip(decoded, examples.tolist(), strict=True)
+        disguised = [self._disguise(example, [self._settings.seed, step, name]) for (example, _), name in named]
+        return self.objective.microbatches(disguised, targets, warm=warm)
 
     def predict(self, parameters: Parameters, examples: np.ndarray, step: int, split: str = "dev") -> np.ndarray:
         """Each document's label, the predicted one, and the share of its tokens that were kept."""

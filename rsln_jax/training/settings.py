@@ -32,6 +32,7 @@ class ReinforceSettings:
 class Settings(RunSettings):
     model: Architecture = field(default_factory=Architecture)
     reinforce: ReinforceSettings = field(default_factory=ReinforceSettings)
+    swap_rare: float = 0.0  # In training, swaps the tokens that occur with less than this share of the events.
     folds: int = 10  # For cross-validation.
 
     def __post_init__(self) -> None:
