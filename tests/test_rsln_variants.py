@@ -12,7 +12,13 @@ from rsln_jax.training.run import RSLNTask
 from rsln_jax.training.settings import Settings
 from rsln_jax.training.start import start
 
-SMALL = {"model.width": 8, "model.feed_forward": 8, "model.sentence_tokens": 10, "train.microbatch_tokens": 256}
+SMALL = {
+    "model.joined_tokens": 16,
+    "model.width": 8,
+    "model.feed_forward": 8,
+    "model.sentence_tokens": 10,
+    "train.microbatch_tokens": 256,
+}
 PARTS = {"spnet": "policies/sentences/", "tpnet": "policies/tokens/"}
 
 
