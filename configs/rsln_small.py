@@ -11,7 +11,8 @@ from docjax.training.configs import load_config
 def get_config() -> ConfigDict:
     config = load_config("rsln_en")
     config.model.update(width=32, heads=1, feed_forward=32, document_layers=1, sentence_tokens=32, lead=0.7)
+    config.model.train_embeddings = True
     config.swap_rare = 0.12
-    config.train.update(epochs=6, learning_rate=3e-3, schedule="linear", precision="float32")
-    config.reinforce.update(warm_epochs=4, optimizer="adam", learning_rate=1e-3)
+    config.train.update(epochs=7, learning_rate=1e-3, schedule="linear", precision="float32")
+    config.reinforce.update(warm_epochs=5, optimizer="adam", learning_rate=1e-3)
     return config

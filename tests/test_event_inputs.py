@@ -16,6 +16,7 @@ from rsln_jax.batching import Example, pack
 from rsln_jax.cli import main
 from rsln_jax.corpora import Case, read_rows
 from rsln_jax.planning import plan
+from rsln_jax.training.disguise import Disguise
 from rsln_jax.training.folds import assign_folds
 from rsln_jax.vocabulary import word_vectors
 
@@ -128,3 +129,10 @@ def test_packs_hold_every_document_once_and_whole(sizes, devices):
 def test_folds_keep_groups_whole_and_none_is_empty(groups, seed):
     folds = assign_folds(groups, 3, seed).tolist()
     assert set(folds) == {0, 1, 2} and len(set(zip(groups, folds, strict=True))) == len(set(groups))
+
+
+def test_a_storys_own_words_are_swapped_alike_in_event_and_document():
+    examples = [Example([1, own], [[own, 2], [own + 50]], 0) for own in range(10, 30)]
+    event, rows, _ = Disguise(examples, 0.2)(examples[0], [0])
+    assert (event[0], rows[0][1]) == (1, 2) and event[1] == rows[0][0] not in (10, rows[1][0])
+    assert Disguise(examples, 0)(examples[0], [0]) == examples[0]
