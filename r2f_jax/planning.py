@@ -19,6 +19,7 @@ from r2f_jax.retrieval import load_retriever
 from r2f_jax.retrieval.index import Index, Retriever
 
 _WINDOW_TOKENS = 128  # A premise sentence longer than this is cut into windows.
+_PART_TOKENS = 64  # Of a claim too long to read whole. In a longer part, one false clause can pass unnoticed.
 _BARE_ANSWER_WORDS = 4  # An answer this short means nothing without its question.
 
 
@@ -45,7 +46,7 @@ class Planner:
         self._split = SPLITTERS[recipe.splitter]
         self._room = recipe.max_length - tokenizer.pair_overhead
         # With half the room each, any part of a claim fits beside any one item of evidence.
-        self._part_tokens = self._room // 2
+        self._claim_tokens = self._room // 2
         self._window_tokens = min(self._room // 2, _WINDOW_TOKENS)
         if recipe.report_unread:  # The paper ranks whole sentences, and cuts off what then does not fit.
             self._window_tokens = 3 * self._room // 4
@@ -98,7 +99,10 @@ class Planner:
         return text
 
     def _parts(self, text: str) -> Iterator[str]:
-        return (plain(span.of(text)) for span in self._windows(text, Span(0, len(text)), self._part_tokens))
+        whole = Span(0, len(text))
+        if next(self._windows(text, whole, self._claim_tokens)) == whole:
+            return iter([text])
+        return (plain(span.of(text)) for span in self._windows(text, whole, min(self._claim_tokens, _PART_TOKENS)))
 
     def _windows(self, text: str, span: Span, limit: int) -> Iterator[Span]:
         def size(piece: Span) -> int:

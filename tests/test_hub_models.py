@@ -11,8 +11,8 @@ pytestmark = pytest.mark.hub
 
 ROOT = Path(__file__).parent.parent
 HARD = [json.loads(line) for line in (ROOT / "tests/data/hard_inputs.jsonl").read_text("utf-8").splitlines()]
-# Headings, list items without their lead-in, and greetings are read as claims, and so are flagged.
-FALSE_ALARMS = {"bold-right", "list", "citations", "chat-framing"}
+# Headings, citation markers and greetings are read as claims, and so are flagged.
+FALSE_ALARMS = {"bold-right", "citations", "chat-framing"}
 
 
 @pytest.mark.parametrize("row", [row for row in HARD if row["id"] not in FALSE_ALARMS], ids=lambda row: row["id"])
@@ -27,6 +27,13 @@ def test_hard_input(from_hub, row):
         assert any(row["evidence_has"] in item.text for item in evidence)
     if "evidence_source" in row:
         assert row["evidence_source"] in [item.source for item in evidence]
+
+
+def test_one_false_clause_fails_a_claim_of_any_length(from_hub):
+    facts = [f"a choir bought a kettle in week {week}" for week in range(1, 45)]
+    premise, true = ". ".join(fact.capitalize() for fact in facts), " and ".join(facts)
+    results = from_hub().check_many([(premise, true), (premise, f"The mayor fled to Peru and {true}")])
+    assert results[0].score > 0.5 and results[1].score < 0.2
 
 
 def test_the_shipped_example(from_hub):

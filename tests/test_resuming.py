@@ -73,6 +73,6 @@ def test_a_failed_write_loses_no_earlier_checkpoint(tmp_path, uninterrupted, tmp
     # Files may not grow past 20 kB, which fails a write as a full disk does.
     limited = ["bash", "-c", 'ulimit -f 20; exec "$@"', "bash"]
     errors = finish(start("r2f", tmp_path, {**LONG, "model.name": same_model}, prefix=limited), 2)
-    assert "cannot write a checkpoint" in errors and "Traceback" not in errors
+    assert "cannot write a checkpoint" in errors and "File too large" in errors and "Traceback" not in errors
     assert_same(weights(tmp_path), before)
     assert_same(weights(run(tmp_path, LONG)), weights(uninterrupted))

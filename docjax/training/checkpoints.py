@@ -91,7 +91,7 @@ class Checkpoints:
             raise self._not_saved(error) from error
 
     def _not_saved(self, error: Exception) -> InputError:
-        reason = str(error).partition("[source locations")[0][:300]
+        reason = str(error).partition("[source locations")[0].rpartition('": ')[2][:300]  # After the paths.
         return InputError(f"cannot write a checkpoint in {self._folder}; the earlier ones are intact: {reason}")
 
     def _restore(self, name: str, **item: Any) -> Any:

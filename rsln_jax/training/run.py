@@ -54,7 +54,9 @@ class RSLNTask:
         if not (sizes.variant == BERT or sizes.name == LEARNED or sizes.train_embeddings):
             self.frozen["input/words"] = self.trainable.pop("input/words")
         self._model = replace(model, parameters={})
-        self._disguise = Disguise((decode(self.splits["train"][row])[0] for row in self._subset), settings.swap_rare)
+        self._disguise = Disguise(
+            (decode(self.splits["train"][row])[0] for row in self._subset.tolist()), settings.swap_rare
+        )
         warm_steps = reinforce.warm_steps or reinforce.warm_epochs * settings.train.steps_an_epoch(self.train_size)
         self._warm_steps = warm_steps if sizes.selections else None  # With no policy, there is no second phase.
 
