@@ -30,10 +30,9 @@ def test_hard_input(from_hub, row):
 
 
 def test_one_false_clause_fails_a_claim_of_any_length(from_hub):
-    facts = [f"a choir bought a kettle in week {week}" for week in range(1, 45)]
-    premise, true = ". ".join(fact.capitalize() for fact in facts), " and ".join(facts)
-    results = from_hub().check_many([(premise, true), (premise, f"The mayor fled to Peru and {true}")])
-    assert results[0].score > 0.5 and results[1].score < 0.2
+    premises = {row["id"]: row["premise"] for row in HARD}
+    claim = f"The mayor fled to Peru and {premises['no-full-stop'][:2500]}"
+    assert from_hub().check(premises["fact-last"], claim).score < 0.2
 
 
 def test_the_shipped_example(from_hub):

@@ -36,7 +36,7 @@ def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("events")
     rows = [row for language in ("en", "zh") for row in generate(language, 2000, seed=0)]
     (folder / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    run = {"train.steps": 400, "reinforce.warm_steps": 250, "train.checkpoint_every": 0, "train.log_every": 50}
+    run = {"train.steps": 800, "reinforce.warm_steps": 400, "train.checkpoint_every": 0, "train.log_every": 50}
     # Long enough that optimised code pays for its compiling.
     finish(start("rsln", folder / "run", {"data.train": folder / "rows.jsonl", **SHORT_SENTENCES, **run}, XLA_FLAGS=""))
     return folder / "run"
@@ -80,7 +80,7 @@ def test_a_result_points_into_the_callers_document(identifier):
         assert all(
             sentence["start"] <= token["start"] < token["end"] <= sentence["end"] for token in sentence["tokens"]
         )
-        assert sum(token["weight"] for token in sentence["tokens"]) == pytest.approx(sentence["selected"])
+        assert sum(token["weight"] for token in sentence["tokens"]) == pytest.approx(float(sentence["selected"]))
     with pytest.raises(InputError, match="pair 1: the event is empty"):
         identifier.identify_many([("a", "b"), ("", "b")])
 
