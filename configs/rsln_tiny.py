@@ -13,7 +13,7 @@ def get_config() -> ConfigDict:
     config.data.train = str(shipped_folder() / "rsln_tiny.jsonl")
     config.model.update(name="learned", joined_tokens=64, lead=0.0)
     config.swap_rare = 0.0
-    config.train.update(epochs=10, learning_rate=2e-3, schedule="constant", warmup_steps=0, microbatch_tokens=2048)
+    config.train.update(epochs=10, schedule="constant", microbatch_tokens=2048)
     config.train.update(log_every=1, checkpoint_every=10)
     config.reinforce.update(warm_epochs=5)
     return config

@@ -6,7 +6,7 @@ import signal
 import jax
 import numpy as np
 import pytest
-from events import generate
+from events import LANGUAGES, generate
 from runs import assert_same, finish, logged, signal_when, start, weights
 
 from docjax.training.configs import from_config, shipped_folder
@@ -32,14 +32,23 @@ LIGHT = {
 
 
 @pytest.fixture(scope="module")
-def trained(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("events")
-    rows = [row for language in ("en", "zh") for row in generate(language, 2000, seed=0)]
-    (folder / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    run = {"train.steps": 800, "reinforce.warm_steps": 400, "train.checkpoint_every": 0, "train.log_every": 50}
-    # Long enough that optimised code pays for its compiling.
-    finish(start("rsln", folder / "run", {"data.train": folder / "rows.jsonl", **SHORT_SENTENCES, **run}, XLA_FLAGS=""))
-    return folder / "run"
+def runs(tmp_path_factory):
+    """A trained workdir for each language."""
+    folder, processes = tmp_path_factory.mktemp("events"), []
+    run = {"train.steps": 500, "reinforce.warm_steps": 300, "train.checkpoint_every": 0, "train.log_every": 50}
+    for language in LANGUAGES:
+        rows = folder / f"{language}.jsonl"
+        rows.write_text("".join(json.dumps(row) + "\n" for row in generate(language, 2000, seed=0)))
+        # Long enough that optimised code pays for its compiling.
+        processes.append(start("rsln", folder / language, {"data.train": rows, **SHORT_SENTENCES, **run}, XLA_FLAGS=""))
+    for process in processes:
+        finish(process)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def trained(runs):
+    return runs / "en"
 
 
 @pytest.fixture(scope="module")
@@ -47,8 +56,9 @@ def identifier(trained):
     return Identifier.load(trained)
 
 
-@pytest.mark.parametrize("language", ["en", "zh"])
-def test_the_policy_keeps_the_deciding_sentence_and_drops_the_misleading(identifier, language):
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_the_policy_keeps_the_deciding_sentence_and_drops_the_misleading(runs, language):
+    identifier = Identifier.load(runs / language)
     rows = list(generate(language, 300, seed=1))
     results = identifier.identify_many((row["event"], row["document"]) for row in rows)
     selected = np.array([[sentence.selected for sentence in result.sentences] for result in results])
@@ -86,7 +96,7 @@ def test_a_result_points_into_the_callers_document(identifier):
 
 
 def test_the_commands_agree_with_the_library_on_an_export(trained, identifier, tmp_path, write_rows, capsys):
-    rows, model = list(generate("zh", 9, seed=3)), ["--model", str(tmp_path / "model")]
+    rows, model = list(generate("en", 9, seed=3)), ["--model", str(tmp_path / "model")]
     expected = [identifier.identify(row["event"], row["document"]) for row in rows]
     assert main(["export", str(trained), "--output", model[1]]) == 0
     (tmp_path / "document.txt").write_text(rows[0]["document"], "utf-8")
