@@ -53,7 +53,7 @@ def compare(folder: Path, documents: list[Document], repeats: int) -> dict[str, 
     logits = {OURS: workload.logits(checker, sequences)}
     for dtype in ("bfloat16", "float32"):
         peer = TorchReader(folder, dtype)
-        sizes = (32, 64, 128, 256) if peer.device == "cuda" else (2, 4, 8, 16)
+        sizes = (32, 64, 128, 256) if peer.device == "cuda" else (4, 8, 16)
         middle = sequences[max(len(sequences) // 2 - 2 * sizes[-1], 0) :][: 4 * sizes[-1]]
         size = min(sizes, key=lambda size: min(seconds(partial(peer, middle, size)) for _ in range(2)))
         name = f"PyTorch {dtype}, batches of {size}"
