@@ -24,7 +24,9 @@ class Compute:
     """How a network is evaluated. Apart from rounding, results do not depend on it."""
 
     products: str = "float32"  # The type that matrix products read. They always accumulate in float32.
-    scores: str = "float32"  # The same, for queries with keys: a small product, whose rounding counts the most.
+    attention: str = (
+        "float32"  # The same, within attention. A CPU gains little from bfloat16 there, and loses accuracy.
+    )
     head_by_head: bool = False  # On a CPU, one head's scores stay in cache where all heads' would not.
 
     @classmethod

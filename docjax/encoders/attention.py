@@ -65,9 +65,7 @@ class SelfAttention(nnx.Module):
             ("query", relative.position_to_content, offsets),
         )
         return {
-            role: self._by_head(getattr(self, prefix + role)(table[table_rows(distances, relative)])).astype(
-                self.compute.products
-            )
+            role: self._by_head(getattr(self, prefix + role)(table[table_rows(distances, relative)]))
             for role, used, distances in terms
             if used
         }
@@ -81,13 +79,11 @@ class SelfAttention(nnx.Module):
         keys: RowKeys,
     ) -> Float[Array, "batch queries width"]:
         """`attending` is all of `hidden`, or its first token."""
-        config, dtype = self.config, self.compute.products
+        config, dtype = self.config, self.compute.attention
 
         def attend(head: Any) -> Array:
             index, query, key, value, tables = head
-            scores = product("bqd,bkd->bqk", query, key, self.compute.scores) + self._relative_scores(
-                query, key, tables
-            )
+            scores = product("bqd,bkd->bqk", query, key, dtype) + self._relative_scores(query, key, tables)
             scores *= (query.shape[-1] * (1 + len(tables))) ** -0.5
             scores = jnp.where(mask[:, None], scores, jnp.finfo(jnp.float32).min)
             # A softmax that divides after the product, where there are fewer numbers.
@@ -102,11 +98,11 @@ class SelfAttention(nnx.Module):
         return self.output(jnp.moveaxis(context, 0, -2).reshape(attending.shape))
 
     def _by_head(self, values: Float[Array, "*rows width"]) -> Float[Array, "heads *rows depth"]:
-        heads = values.astype(self.compute.scores).reshape(*values.shape[:-1], self.config.heads, -1)
+        heads = values.astype(self.compute.attention).reshape(*values.shape[:-1], self.config.heads, -1)
         return jnp.moveaxis(heads, -2, 0)
 
     def _relative_scores(self, query: Array, key: Array, tables: dict[str, Array]) -> Array | float:
-        dtype, length, first_only = self.compute.products, key.shape[1], query.shape[1] == 1
+        dtype, length, first_only = self.compute.attention, key.shape[1], query.shape[1] == 1
         scores: Array | float = 0.0
         if "key" in tables:
             term = product("bqd,rd->bqr", query, tables["key"], dtype)
