@@ -40,13 +40,13 @@ class Buckets:
     company, which matters because bfloat16 rounding magnifies a change of order.
     """
 
-    step: int  # Lengths are multiples of this, and of a coarser step outside the range where most pairs lie.
+    step: int  # Lengths are multiples of this, and of a coarser step when long.
     tokens: int  # In a full batch, for each device.
     shrink: int  # Each batch size for what is left over is this many times smaller than the last; 1 pads instead.
 
     @classmethod
     def for_platform(cls, platform: str) -> "Buckets":
-        return cls(8, 768, 64) if platform == "cpu" else cls(64, 16384, 8)
+        return cls(16, 768, 64) if platform == "cpu" else cls(64, 16384, 8)
 
     @classmethod
     def for_training(cls, platform: str, tokens: int) -> "Buckets":
@@ -54,7 +54,7 @@ class Buckets:
         return cls(64, tokens or (512 if platform == "cpu" else 4096), 1)
 
     def length(self, tokens: int, limit: int) -> int:
-        step = max(self.step, 32 if tokens > 192 else 8 if 64 < tokens <= 160 else 16)
+        step = max(self.step, 32) if tokens > 192 else self.step
         return max(tokens, min(-(-tokens // step) * step, limit))
 
     def batches(
