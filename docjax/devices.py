@@ -24,9 +24,7 @@ class Compute:
     """How a network is evaluated. Apart from rounding, results do not depend on it."""
 
     products: str = "float32"  # The type that matrix products read. They always accumulate in float32.
-    attention: str = (
-        "float32"  # The same, within attention. A CPU gains little from bfloat16 there, and loses accuracy.
-    )
+    attention: str = "float32"  # The same, within attention. On a CPU, bfloat16 there costs too much accuracy.
     head_by_head: bool = False  # On a CPU, one head's scores stay in cache where all heads' would not.
 
     @classmethod

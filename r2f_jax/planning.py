@@ -45,7 +45,7 @@ class Planner:
         self._match_substrings = match_substrings
         self._split = SPLITTERS[recipe.splitter]
         self._room = recipe.max_length - tokenizer.pair_overhead
-        # With half the room each, any part of a claim fits beside any one item of evidence.
+        # With half the room each, any claim or part fits beside any one item of evidence.
         self._claim_tokens = self._room // 2
         self._window_tokens = min(self._room // 2, _WINDOW_TOKENS)
         if recipe.report_unread:  # The paper ranks whole sentences, and cuts off what then does not fit.

@@ -109,9 +109,9 @@ class Objective:
 
     def _sentence_terms(self, example: Example, rows: np.ndarray) -> list[tuple[np.ndarray, bool, float]]:
         """A labelled sentence's rows, label and weight. A long sentence has several rows, and the lowest counts."""
-        numbers = np.unique(example.sentences[example.sentence_labels != UNLABELLED])
         if not self._settings.sentence_weight:
             return []
+        numbers = np.unique(example.sentences[example.sentence_labels != UNLABELLED])
         masks = [example.sentences == number for number in numbers]
         weight = self._settings.sentence_weight / max(len(masks), 1)
         return [(rows[mask], bool(example.sentence_labels[mask][0]), weight) for mask in masks]
