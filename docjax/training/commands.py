@@ -37,7 +37,8 @@ def add_config_command(
         _keep_freed_memory()
         from docjax.training import configs, hosts  # They import JAX.
 
-        logging.getLogger("absl").setLevel(logging.CRITICAL)  # Orbax logs tracebacks for what it then raises.
+        for logger in ("absl", "asyncio"):  # Through these, Orbax logs tracebacks for what it then raises.
+            logging.getLogger(logger).setLevel(logging.CRITICAL)
         sys.unraisablehook = _report_unless_abandoned_write
         config = configs.load_config(flags.config, configs.parse_overrides(flags.overrides))
         if workdir and flags.distributed:
