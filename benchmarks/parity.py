@@ -8,17 +8,16 @@ from pathlib import Path
 
 import numpy as np
 import workload
-from peer import TorchReader
+from peers import TorchReader
 from scipy.special import softmax
 
-from docjax.encoders.hub import locate
+from docjax.encoders.hub import NLI_ENCODER, locate
 from r2f_jax import Checker
-from r2f_jax.recipe import DEFAULT_READER
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default=DEFAULT_READER)
+    parser.add_argument("--model", default=NLI_ENCODER)
     parser.add_argument("--data", type=Path, nargs="+", default=[])
     parser.add_argument("--documents", type=int, default=40)
     flags = parser.parse_args()

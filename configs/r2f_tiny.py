@@ -19,4 +19,5 @@ def get_config() -> ConfigDict:
     config.train.learning_rate = 3e-3
     config.train.log_every = 1
     config.train.checkpoint_every = 10
+    config.recipe.any_script = True
     return config

@@ -16,6 +16,11 @@ class HubError(InputError):
     """The Hugging Face Hub could not be reached, or did not hand over a model."""
 
 
+def require_within(name: str, size: int, limit: int, unit: str) -> None:
+    if size > limit:
+        raise InputError(f"{name} has more than {limit:,} {unit}, which is the limit; give a shorter one")
+
+
 @contextmanager
 def naming(place: str) -> Iterator[None]:
     """Puts `place` in front of whatever is wrong."""

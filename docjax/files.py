@@ -5,12 +5,17 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
 from typing import Any, TextIO
 
-from docjax.errors import InputError
+from docjax.errors import InputError, require_within
+
+STANDARD_STREAM = Path("-")
+_MOST_TEXT_BYTES = 100_000_000
 
 
 def decode(data: bytes, place: object) -> str:
@@ -22,7 +27,25 @@ def decode(data: bytes, place: object) -> str:
 
 def read_text(file: Path) -> str:
     """Line endings stay as they are, so that offsets index the file's own text."""
-    return decode(file.read_bytes(), file)
+    with opening(file) as stream:
+        data = stream.read(_MOST_TEXT_BYTES + 1)
+    require_within(str(file), len(data), _MOST_TEXT_BYTES, "bytes")
+    return decode(data, file)
+
+
+def opening(file: Path) -> BufferedReader:
+    """The file `-` is standard input."""
+    return open(0, "rb", closefd=False) if file == STANDARD_STREAM else file.open("rb")
+
+
+def require_other(output: Path | None, inputs: Iterable[Path]) -> None:
+    if output and output.is_file() and any(file.exists() and output.samefile(file) for file in inputs):
+        raise InputError(f"{output} is the input file; choose another name for the output")
+
+
+def require_free(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists and is not an empty folder; choose another, or remove it")
 
 
 def parse_object(text: str, place: object) -> dict[str, Any]:
@@ -62,9 +85,7 @@ def cache_folder(name: str) -> Path:
 @contextmanager
 def new_folder(folder: Path, texts: dict[str, str]) -> Iterator[Path]:
     """A place that holds `texts` by name, and becomes `folder` only if the block ends well."""
-    folder = folder.resolve()
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} exists and is not an empty folder; choose another, or remove it")
+    require_free(folder := folder.resolve())
     partial = _partial_beside(folder)
     partial.mkdir(parents=True)
     try:
@@ -84,6 +105,9 @@ def _partial_beside(target: Path) -> Path:
 @contextmanager
 def replacing(file: Path) -> Iterator[TextIO]:
     """Writes text that takes the place of `file` only if the block ends well."""
+    if file == STANDARD_STREAM:
+        yield sys.stdout
+        return
     if file.exists() and not file.is_file():  # A pipe or a device cannot be replaced.
         with file.open("w", encoding="utf-8") as stream:
             yield stream

@@ -1,13 +1,14 @@
 """Command-line plumbing: one-line errors, exit codes, progress, and text that is safe to print."""
 
 import argparse
+import difflib
 import io
 import os
 import re
 import signal
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import Any, NoReturn, TypeVar
 
 from rich.console import Console
@@ -55,9 +56,26 @@ def figure(value: float | None) -> str:
     return "-" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
 
 
+def _suggestion(typed: str, options: Sequence[str]) -> str:
+    return "".join(f"; did you mean {close}?" for close in difflib.get_close_matches(typed, options, 1, 0.7))
+
+
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        if chosen := re.search(r"invalid choice: '([^']*)' \(choose from (.*)\)", message):
+            message += _suggestion(chosen[1], re.findall(r"[\w-]+", chosen[2]))
         raise InputError(f"{message} (see {self.prog} --help)")
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """Names a mistyped flag, before argparse complains of what is then missing or left over."""
+        known = [option for action in self._actions for option in action.option_strings]
+        for argument in takewhile("--".__ne__, [] if self._subparsers else args or []):
+            flag = argument.partition("=")[0]
+            is_field = "--config" in known and flag.startswith("--config.")
+            if re.fullmatch(r"--\S+", flag) and not is_field and not any(each.startswith(flag) for each in known):
+                hint = "; to change a field, write --config.FIELD=VALUE" if "--config" in known else ""
+                self.error(f"unrecognised argument {flag}{_suggestion(flag, known) or hint}")
+        return super().parse_known_args(args, namespace)
 
     def dispatch(self, arguments: Sequence[str]) -> int:
         """Calls the chosen command's `run`. One that takes --config also takes overrides of its fields."""

@@ -7,7 +7,9 @@ from docjax.lazy import lazy_names
 if TYPE_CHECKING:
     from docjax.errors import InputError
     from docjax.training.configs import load_config
+    from r2f_jax.calibration import calibrate
     from r2f_jax.checker import Checker
+    from r2f_jax.corruption.mixture import corrupt
     from r2f_jax.documents import Document
     from r2f_jax.results import Evidence, Result, Sentence
     from r2f_jax.storage import export
@@ -20,6 +22,8 @@ __all__ = [
     "InputError",
     "Result",
     "Sentence",
+    "calibrate",
+    "corrupt",
     "export",
     "load_config",
     "prepare",
@@ -35,6 +39,8 @@ __getattr__ = lazy_names(
         "InputError": "docjax.errors",
         "Result": "r2f_jax.results",
         "Sentence": "r2f_jax.results",
+        "calibrate": "r2f_jax.calibration",
+        "corrupt": "r2f_jax.corruption.mixture",
         "export": "r2f_jax.storage",
         "load_config": "docjax.training.configs",
         "prepare": "r2f_jax.training.run",

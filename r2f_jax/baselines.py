@@ -4,7 +4,7 @@ from docjax.encoders.batching import TokenSequence
 from docjax.encoders.tokenizer import Ids, Tokenizer
 from docjax.text.spans import trimmed
 from docjax.text.words import has_words, plain
-from r2f_jax.claims import Claim
+from r2f_jax.claims import PREMISE, Claim, Look
 from r2f_jax.documents import Document
 from r2f_jax.recipe import CONCATENATION, Recipe
 
@@ -25,9 +25,9 @@ class BaselinePlanner:
             return [Claim(span, known_score=0.0)]
         premise, hypothesis = map(self._tokenizer.ids, texts)
         if self._recipe.fusion == CONCATENATION:
-            return [Claim(span, sequences=[self._concatenated(premise, hypothesis)])]
-        premise_chunks = self._chunks(premise)
-        return [Claim(span, sequences=self._chunks(hypothesis) + premise_chunks, premise_sequences=len(premise_chunks))]
+            return [Claim(span, looks=[Look(self._concatenated(premise, hypothesis))])]
+        of_premise = [Look(chunk, role=PREMISE) for chunk in self._chunks(premise)]
+        return [Claim(span, looks=[*map(Look, self._chunks(hypothesis)), *of_premise])]
 
     def _concatenated(self, premise: Ids, hypothesis: Ids) -> TokenSequence:
         """The longer text is cut first. What is cut goes unread: that is this baseline's weakness."""

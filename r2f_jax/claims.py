@@ -1,6 +1,6 @@
 """What the reader is to be given for a document."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -13,6 +13,18 @@ from r2f_jax.results import Evidence
 CLAIM, PREMISE = 1, 2
 
 
+class Look(NamedTuple):
+    """One reading of a claim, or of one part of a long claim."""
+
+    sequence: TokenSequence
+    shown: Sequence[Evidence] = ()
+    role: int = CLAIM
+
+
+# Plans a reading with more evidence, when it is needed. None if there is no more.
+Further = Callable[[], Look | None]
+
+
 @dataclass
 class Claim:
     """One hypothesis sentence, and how it is to be judged."""
@@ -20,9 +32,13 @@ class Claim:
     span: Span
     claims_something: bool = True
     known_score: float | None = None  # 0 or 1, where the reader is not needed.
-    sequences: list[TokenSequence] = field(default_factory=list)  # One a part. All parts must hold.
-    evidence: list[Evidence] = field(default_factory=list)
-    premise_sequences: int = 0  # How many of the last sequences are the premise alone.
+    looks: list[Look] = field(default_factory=list)  # One a part. All parts must hold.
+    further: list[Further] = field(default_factory=list)  # Likewise, if the recipe looks further.
+    unreadable: bool = False
+
+    @property
+    def sequences(self) -> list[TokenSequence]:
+        return [look.sequence for look in self.looks] if self.known_score is None else []
 
 
 class Reading(NamedTuple):
@@ -31,14 +47,15 @@ class Reading(NamedTuple):
     sequences: Sequence[TokenSequence]
     roles: Sequence[int]
     ceiling: float  # The highest score that the document can have: 0 if a claim is known to fail.
+    further: Sequence[Further] = ()
 
     @classmethod
     def of(cls, claims: Sequence[Claim]) -> "Reading":
-        roles = []
-        for claim in claims:
-            roles += [CLAIM] * (len(claim.sequences) - claim.premise_sequences) + [PREMISE] * claim.premise_sequences
+        unknown = [claim for claim in claims if claim.known_score is None]
+        looks = [look for claim in unknown for look in claim.looks]
         can_hold = any(claim.claims_something for claim in claims) and all(claim.known_score != 0 for claim in claims)
-        return cls([sequence for claim in claims for sequence in claim.sequences], roles, float(can_hold))
+        further = [each for claim in unknown for each in claim.further]
+        return cls([look.sequence for look in looks], [look.role for look in looks], float(can_hold), further)
 
 
 class Plans(Protocol):

@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from docjax.errors import require_within
 from docjax.records import require_text
 from docjax.text.spans import Span
+
+MOST_PREMISE_CHARACTERS, MOST_PREMISE_SENTENCES = 5_000_000, 200_000
+MOST_HYPOTHESIS_CHARACTERS, MOST_HYPOTHESIS_SENTENCES = 500_000, 10_000
 
 
 @dataclass(frozen=True)
@@ -15,6 +19,11 @@ class Document:
     # Where text came already split. A premise that did is one passage.
     premise_spans: tuple[Span, ...] | None = None
     hypothesis_spans: tuple[Span, ...] | None = None
+
+    def __post_init__(self) -> None:
+        require_within("the premise", sum(map(len, self.passages)), MOST_PREMISE_CHARACTERS, "characters")
+        for name in ("hypothesis", "question"):
+            require_within(f"the {name}", len(getattr(self, name)), MOST_HYPOTHESIS_CHARACTERS, "characters")
 
     @classmethod
     def of(cls, premise: str | Sequence[str], hypothesis: str, question: str | None = None) -> "Document":

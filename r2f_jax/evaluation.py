@@ -1,17 +1,14 @@
 """Scores results against gold answers, with the paper's metrics (section 3.3)."""
 
-from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from docjax.metrics import auc, classification, precision_recall_f1
+from docjax.metrics import auc, by_length, classification, precision_recall_f1, resampled_sums
 from docjax.text.spans import Span
 from r2f_jax.results import ENTAILMENT, NO_CLAIM, NO_CLAIMS, NOT_ENTAILMENT, SUPPORTED, Result, Sentence
 from r2f_jax.rows import Row
-
-_LENGTH_LIMITS = (150, 300, 500, 800, 1000)  # Words in premise and hypothesis together.
 
 
 class Judgement(NamedTuple):
@@ -22,14 +19,15 @@ class Judgement(NamedTuple):
 
 def evaluate(checked: Iterable[tuple[Row, Result]]) -> dict[str, Any]:
     """Percentages. A section is there only if the rows have gold answers for it."""
-    by_length: list[list[Judgement]] = [[] for _ in range(len(_LENGTH_LIMITS) + 1)]
+    documents, words, groups = [], [], []
     sentences, retrieval, characters, fully_right, without_claims = [], [], [], [], 0
     for row, result in checked:
         gold, document = row.gold, row.document
         assert gold
-        words = sum(len(text.split()) for text in (*document.passages, document.hypothesis))
+        words.append(sum(len(text.split()) for text in (*document.passages, document.hypothesis)))
+        groups.append(row.group)
         predicted = ENTAILMENT if result.label == ENTAILMENT else NOT_ENTAILMENT
-        by_length[bisect_left(_LENGTH_LIMITS, words)].append(Judgement(gold.label, predicted, result.score or 0.0))
+        documents.append(Judgement(gold.label, predicted, result.score or 0.0))
         without_claims += result.label == NO_CLAIMS
 
         labels = gold.label_sentences([Span(sentence.start, sentence.end) for sentence in result.sentences])
@@ -43,10 +41,9 @@ def evaluate(checked: Iterable[tuple[Row, Result]]) -> dict[str, Any]:
         if gold.evidence_spans and gold.label == ENTAILMENT:
             characters.append(_character_scores(result, gold.evidence_spans))
 
-    documents = [judgement for group in by_length for judgement in group]
     report: dict[str, Any] = {
-        "documents": {**summarise(documents), "no_claims": without_claims},
-        "by_length": {_length_name(index): summarise(group) for index, group in enumerate(by_length) if group},
+        "documents": {**summarise(documents), **_error_rates(documents, groups), "no_claims": without_claims},
+        "by_length": by_length(documents, words, summarise),
     }
     if sentences:
         report["sentences"] = summarise(sentences)
@@ -65,6 +62,30 @@ def summarise(judgements: Sequence[Judgement]) -> dict[str, Any]:
     gold, predicted, scores = zip(*judgements, strict=True) if judgements else ((), (), ())
     entailed = [label == ENTAILMENT for label in gold]
     return {**classification(gold, predicted, (ENTAILMENT, NOT_ENTAILMENT)), "auc": auc(entailed, scores)}
+
+
+def mistake(row: Row, result: Result) -> tuple[str, float] | None:
+    assert row.gold
+    entailed = row.gold.label == ENTAILMENT
+    return None if entailed == (result.label == ENTAILMENT) else (row.gold.label, abs(entailed - (result.score or 0)))
+
+
+def _error_rates(judgements: Sequence[Judgement], groups: Sequence[Any]) -> dict[str, Any]:
+    """The share of false rows that pass, and 95% intervals for it and for the balanced accuracy."""
+    cells = np.eye(4)[[2 * (each.gold == ENTAILMENT) + (each.predicted == ENTAILMENT) for each in judgements]]
+    if not (cells[:, :2].any() and cells[:, 2:].any()):
+        return {"false_pass_rate": 100 * cells[:, 1].mean() if cells[:, :2].any() else None}
+    sums = resampled_sums(cells, groups)
+    caught, missed, doubted, passed = sums[sums[:, :2].any(1) & sums[:, 2:].any(1)].T
+    false_passes = missed / (missed + caught)
+    samples = {
+        "false_pass_rate": false_passes,
+        "balanced_accuracy": (1 - false_passes + passed / (passed + doubted)) / 2,
+    }
+    return {
+        "false_pass_rate": 100 * cells[:, 1].sum() / cells[:, :2].sum(),
+        "intervals": {name: np.percentile(100 * values, [2.5, 97.5]).tolist() for name, values in samples.items()},
+    }
 
 
 def evidence_scores(sentence: Sentence, groups: list[list[str]]) -> tuple[float, float]:
@@ -96,9 +117,3 @@ def _character_scores(result: Result, groups: list[list[Span]]) -> dict[str, flo
         for gold in map(covered, groups)
     )
     return max(candidates, key=lambda scores: scores["f1"])
-
-
-def _length_name(index: int) -> str:
-    if index == len(_LENGTH_LIMITS):
-        return f"over {_LENGTH_LIMITS[-1]}"
-    return f"{_LENGTH_LIMITS[index - 1] + 1 if index else 0}-{_LENGTH_LIMITS[index]}"

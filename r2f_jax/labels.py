@@ -42,7 +42,8 @@ class Labels:
         return logits[:, self.entailment] - reduce(logits.__array_namespace__().logaddexp, others)
 
     def contradicts(self, logits: np.ndarray) -> np.ndarray:
-        """Whether contradiction is the likeliest output."""
+        """Whether contradiction is the likeliest output after entailment."""
         if self.contradiction is None:
             return np.zeros(len(logits), bool)
-        return logits.argmax(1) == self.contradiction
+        others = np.where(np.arange(self.count) == self.entailment, -np.inf, logits)
+        return others.argmax(1) == self.contradiction

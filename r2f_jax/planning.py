@@ -1,26 +1,25 @@
-"""From a document to what the reader is given: sentences, their evidence, and token sequences."""
+"""From a document to what the reader is given: claims, their evidence, and token sequences."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from itertools import chain
+from collections.abc import Sequence
+from functools import cache, lru_cache, partial
 
 from docjax.encoders.tokenizer import Tokenizer
+from docjax.errors import require_within
 from docjax.text.sentences import SPLITTERS
 from docjax.text.spans import Span
-from docjax.text.windows import windows
-from docjax.text.words import count_words, has_words, plain
+from docjax.text.words import count_words, foreign_words, has_words, plain
 from r2f_jax.baselines import BaselinePlanner
-from r2f_jax.claims import Claim, Plans
-from r2f_jax.documents import Document
-from r2f_jax.recipe import BASELINES, Recipe
-from r2f_jax.results import Evidence
+from r2f_jax.claims import Claim, Look, Plans
+from r2f_jax.documents import MOST_HYPOTHESIS_SENTENCES, Document
+from r2f_jax.premises import Measure, Premise, index_premise
+from r2f_jax.prose.statements import Statement, as_written, statements
+from r2f_jax.recipe import BASELINES, SCORE_MINIMUM, Recipe
 from r2f_jax.retrieval import load_retriever
-from r2f_jax.retrieval.index import Index, Retriever
+from r2f_jax.retrieval.index import Retriever
+from r2f_jax.retrieval.narrowing import narrow
 
-_WINDOW_TOKENS = 128  # A premise sentence longer than this is cut into windows.
 _PART_TOKENS = 64  # Of a claim too long to read whole. In a longer part, one false clause can pass unnoticed.
-_BARE_ANSWER_WORDS = 4  # An answer this short means nothing without its question.
+_WITH_NEIGHBOURS = 2  # A second look takes in the neighbours of this many of the best sentences.
 
 
 def make_planner(recipe: Recipe, tokenizer: Tokenizer, *, match_substrings: bool, precision: str = "auto") -> Plans:
@@ -29,128 +28,108 @@ def make_planner(recipe: Recipe, tokenizer: Tokenizer, *, match_substrings: bool
     return Planner(recipe, tokenizer, load_retriever(recipe.retriever, precision), match_substrings=match_substrings)
 
 
-@dataclass(frozen=True)
-class _Premise:
-    evidence: list[Evidence]
-    texts: list[str]  # As the reader sees each item.
-    whole_sentences: dict[str, list[int]]  # From a sentence's text to its item, or its windows.
-    index: Index | None
-
-
 class Planner:
     def __init__(
         self, recipe: Recipe, tokenizer: Tokenizer, retriever: Retriever, *, match_substrings: bool = False
     ) -> None:
-        self._recipe, self._tokenizer, self._retriever = recipe, tokenizer, retriever
-        self._match_substrings = match_substrings
-        self._split = SPLITTERS[recipe.splitter]
-        self._room = recipe.max_length - tokenizer.pair_overhead
-        # With half the room each, any claim or part fits beside any one item of evidence.
-        self._claim_tokens = self._room // 2
-        self._window_tokens = min(self._room // 2, _WINDOW_TOKENS)
-        if recipe.report_unread:  # The paper ranks whole sentences, and cuts off what then does not fit.
-            self._window_tokens = 3 * self._room // 4
+        self._recipe, self._tokenizer, self._match_substrings = recipe, tokenizer, match_substrings
+        self._room, self._measure = recipe.max_length - tokenizer.pair_overhead, Measure(tokenizer)
+        self._gap = "" if tokenizer.ids("word") == tokenizer.ids(" word") else " "  # Spares tokenising a text twice.
+        self._looks_further = bool(recipe.further_words) and recipe.fusion == SCORE_MINIMUM
         # Data sets repeat a premise for many hypotheses.
-        self._premise = lru_cache(maxsize=32)(self._index_premise)
-        self._ids = lru_cache(maxsize=1 << 13)(tokenizer.ids)
+        self._premise = lru_cache(maxsize=32)(partial(index_premise, recipe, self._measure, retriever, self._room))
 
     def plan(self, document: Document) -> list[Claim]:
-        hypothesis, spans = document.hypothesis, document.hypothesis_spans
-        claims = [
-            Claim(span, has_words(span.content(hypothesis)))
-            for span in (self._split(hypothesis) if spans is None else spans)
-        ]
-        stated = [claim for claim in claims if claim.claims_something]
+        given = document.hypothesis_spans
+        spans = SPLITTERS[self._recipe.splitter](document.hypothesis) if given is None else given
+        require_within("the hypothesis", len(spans), MOST_HYPOTHESIS_SENTENCES, "sentences")
+        said = list((as_written if self._recipe.as_written else statements)(document, spans))
         premise = self._premise(document.passages, document.premise_spans)
         if premise.index is None:
-            for claim in stated:
-                claim.known_score = 0.0
-            return claims
+            return [Claim(each.span, bool(each.text), 0.0 if each.text else None) for each in said]
 
-        texts = [self._statement(claim.span, document) for claim in stated]
-        parts = [list(self._parts(text)) for text in texts]
-        rankings = iter(premise.index.rank(list(chain.from_iterable(parts)), self._recipe.k))
-        for claim, text, own_parts in zip(stated, texts, parts, strict=True):
-            matched = premise.whole_sentences.get(text, [])
-            reported: set[int] = set()
-            for part in own_parts:
-                ranking = next(rankings)
+        parts = [self._parts(each.text) for each in said]
+        queries = [f"{part} {each.hint}".rstrip() for each, own in zip(said, parts, strict=True) for part in own]
+        rankings = iter(zip(queries, premise.index.rank(queries, self._recipe.k), strict=True))
+        claims = []
+        for statement, own in zip(said, parts, strict=True):
+            claims.append(claim := Claim(statement.span, bool(own)))
+            matched = _matching_items(statement, document, premise) if own else []
+            for part, (query, ranking) in zip(own, rankings, strict=False):
                 if not self._match_substrings:
                     ranking = list(dict.fromkeys(matched + ranking))[: self._recipe.k]
-                read = self._fitting(part, ranking, premise)
-                reported.update(ranking if self._recipe.report_unread else read)
-                self._add_reading(claim, part, [premise.texts[number] for number in sorted(read)])
-            claim.evidence = [premise.evidence[number] for number in sorted(reported)]
-            if matched or (self._match_substrings and _is_substring(claim.span, document)):
-                claim.known_score = 1.0
-            if claim.known_score is not None:
-                claim.sequences = []
+                self._add_part(claim, part, query, ranking, premise)
+            if own and (matched or (self._match_substrings and _occurs(statement.span, document))):
+                claim.known_score, claim.unreadable = 1.0, False
         return claims
 
     def forget(self) -> None:
         """Drops the premises and tokens that are kept for reuse."""
         self._premise.cache_clear()
-        self._ids.cache_clear()
+        self._measure.ids.cache_clear()
 
-    def _statement(self, span: Span, document: Document) -> str:
-        text = plain(span.content(document.hypothesis))
-        if document.question and count_words(text) <= _BARE_ANSWER_WORDS:
-            return plain(f"{document.question} {text}")
-        return text
+    def _parts(self, text: str) -> list[str]:
+        # With half the room, any claim or part fits beside any one item of evidence.
+        if self._measure.fits(text, self._room // 2):
+            return [text] if text else []
+        spans = self._measure.windows(text, Span(0, len(text)), min(self._room // 2, _PART_TOKENS))
+        return [plain(span.of(text)) for span in spans]
 
-    def _parts(self, text: str) -> Iterator[str]:
-        whole = Span(0, len(text))
-        if next(self._windows(text, whole, self._claim_tokens)) == whole:
-            return iter([text])
-        return (plain(span.of(text)) for span in self._windows(text, whole, min(self._claim_tokens, _PART_TOKENS)))
+    def _add_part(self, claim: Claim, part: str, query: str, ranking: list[int], premise: Premise) -> None:
+        read = self._fitting(part, ranking, premise, self._recipe.evidence_words)
+        claim.looks.append(self._look(part, read, ranking if self._recipe.as_written else read, premise))
+        if self._looks_further:
+            claim.further.append(cache(partial(self._look_further, part, query, read, premise)))
+        # To a reader, words that it cannot read are all alike.
+        foreign = [] if self._recipe.any_script else foreign_words(part)
+        foreign = [] if foreign and self._tokenizer.multilingual else foreign
+        unread = [word.strip() for word in foreign + self._tokenizer.unknown_text(part, self._measure.ids(part))]
+        mostly_foreign = 2 * sum(map(count_words, foreign)) > count_words(part)
+        evidence = " ".join(premise.texts[number] for number in read) if unread else ""
+        if mostly_foreign or any(has_words(word) and word not in evidence for word in unread):
+            claim.known_score, claim.unreadable = 0.0, True
 
-    def _windows(self, text: str, span: Span, limit: int) -> Iterator[Span]:
-        def size(piece: Span) -> int:
-            content = plain(piece.content(text))
-            # Only a leading space can be a token without a character of its own, so short text needs no count.
-            return len(content) + 1 if len(content) < limit and content.isascii() else len(self._ids(content))
+    def _look_further(self, part: str, query: str, read: list[int], premise: Premise) -> Look | None:
+        assert premise.index
+        if len(read) == len(premise.texts):
+            return None
+        near = [number + side for number in read[:_WITH_NEIGHBOURS] for side in (-1, 1)]
+        (ranking,) = premise.index.rank([query], 3 * self._recipe.k)
+        numbers = [number for number in dict.fromkeys(read + near + ranking) if 0 <= number < len(premise.texts)]
+        wider = self._fitting(part, numbers, premise, self._recipe.further_words)
+        return self._look(part, wider, wider, premise) if len(wider) > len(read) else None
 
-        return windows(text, span, size, limit)
-
-    def _index_premise(self, passages: Sequence[str], given: Sequence[Span] | None) -> _Premise:
-        evidence, texts = list[Evidence](), list[str]()
-        whole_sentences: dict[str, list[int]] = {}
-        for source, passage in enumerate(passages):
-            for span in self._split(passage) if given is None else given:
-                first = len(texts)
-                for window in self._windows(passage, span, self._window_tokens):
-                    if has_words(text := plain(window.content(passage))):
-                        evidence.append(Evidence(source, window.start, window.end, window.of(passage)))
-                        texts.append(text)
-                whole_sentences.setdefault(plain(span.content(passage)), list(range(first, len(texts))))
-        return _Premise(evidence, texts, whole_sentences, self._retriever(texts) if texts else None)
-
-    def _fitting(self, part: str, ranking: list[int], premise: _Premise) -> list[int]:
-        """The top of `ranking` that the budget allows. The best item is always read."""
-        tokens = self._room - len(self._ids(part))
-        words = max(self._recipe.evidence_words, 2 * count_words(part)) if self._recipe.evidence_words else None
+    def _fitting(self, part: str, ranking: list[int], premise: Premise, budget: int) -> list[int]:
+        """The top of `ranking` that the reader and `budget`, in words, allow. The best item is always read."""
+        tokens = self._room - len(self._measure.ids(part))
+        words = max(budget, 2 * count_words(part))
         for rank, number in enumerate(ranking):
             text = premise.texts[number]
-            tokens -= max(len(self._ids(text)), len(self._ids(" " + text)))
-            if words is not None:
-                words -= count_words(text)
-            if rank > 0 and (tokens < 0 or (words is not None and words < 0)):
+            tokens -= max(len(self._measure.ids(text)), len(self._measure.ids(self._gap + text)))
+            words -= count_words(text) if budget else 0
+            if rank > 0 and (tokens < 0 or words < 0):
                 return ranking[:rank]
         return ranking
 
-    def _add_reading(self, claim: Claim, part: str, evidence: list[str]) -> None:
-        part_ids = self._ids(part)
-        evidence_ids = [
-            *self._ids(evidence[0]),
-            *(id_ for text in evidence[1:] for id_ in self._ids(" " + text)),
-        ]
-        del evidence_ids[self._room - len(part_ids) :]
-        claim.sequences.append(self._tokenizer.pair(*self._recipe.in_layout(evidence_ids, part_ids)))
-        # All unknown words are one token to the reader, which would take any two of them for equal.
-        for unknown in self._tokenizer.unknown_text(part, part_ids):
-            if has_words(unknown) and not any(unknown.strip() in text for text in evidence):
-                claim.known_score = 0.0
+    def _look(self, part: str, read: Sequence[int], reported: Sequence[int], premise: Premise) -> Look:
+        ids, (first, *rest) = self._measure.ids, (premise.texts[number] for number in sorted(read))
+        evidence_ids = [*ids(first), *(id_ for text in rest for id_ in ids(self._gap + text))]
+        del evidence_ids[self._room - len(ids(part)) :]
+        if self._recipe.narrow:
+            reported = [reported[place] for place in narrow(part, [premise.texts[number] for number in reported])]
+        sequence = self._tokenizer.pair(*self._recipe.in_layout(evidence_ids, ids(part)))
+        return Look(sequence, [premise.evidence[number] for number in reported])
 
 
-def _is_substring(span: Span, document: Document) -> bool:
+def _matching_items(statement: Statement, document: Document, premise: Premise) -> list[int]:
+    """The premise's sentence that says the same in the same words, after the same text if that matters."""
+    if found := premise.whole_sentences.get(statement.text):
+        return found
+    span = statement.span
+    if statement.start is not None and _occurs(Span(statement.start, span.end), document):
+        return premise.whole_sentences.get(plain(span.content(document.hypothesis)), [])
+    return []
+
+
+def _occurs(span: Span, document: Document) -> bool:
     return any(span.of(document.hypothesis) in passage for passage in document.passages)

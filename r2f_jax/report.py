@@ -34,6 +34,8 @@ def print_result(result: Result, console: Console) -> None:
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in _VERDICTS if counts[verdict])
     details = "" if result.score is None else f" (score {result.score:.2f}): {tally}"
     console.print(Text.assemble((result.label, f"bold {_LABEL_COLOURS[result.label]}"), details))
+    if result.note:
+        console.print(Text(f"note: {result.note}", "yellow"), soft_wrap=True)
 
 
 def print_evaluation(name: str, report: dict[str, Any], console: Console) -> None:
@@ -46,5 +48,8 @@ def print_evaluation(name: str, report: dict[str, Any], console: Console) -> Non
     scores = {f"{level}: {label}": row for level in levels for label, row in levels[level]["classes"].items()}
     scores |= {key.replace("_", " "): report[key] for key in ("evidence", "evidence_characters") if key in report}
     print_table(scores, {"precision": "precision", "recall": "recall", "f1": "F1"}, console)
+    for key, (low, high) in report["documents"].get("intervals", {}).items():
+        value = figure(report["documents"][key])
+        console.print(Text(f"{key.replace('_', ' ')} {value}, with a 95% interval of {figure(low)} to {figure(high)}"))
     if "full_accuracy" in report:
         console.print(Text(f"full accuracy {figure(report['full_accuracy'])}\n"))

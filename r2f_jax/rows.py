@@ -1,16 +1,24 @@
 """Rows of a data file: the document to check, and whatever gold answers come with it."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from docjax.errors import InputError
-from docjax.records import Record, read_records, require_text
+from docjax.records import Columns, Record, read_records, require_text
 from docjax.text.spans import Span, joined
 from r2f_jax.documents import Document
 from r2f_jax.results import ENTAILMENT, NOT_ENTAILMENT
+
+# Not 1, 0, true or false: data sets disagree on whether those mark support or a hallucination.
+_SPELLINGS = dict.fromkeys(("entailment", "entailed", "supported"), ENTAILMENT) | dict.fromkeys(
+    ("notentailment", "nonentailment", "notentailed", "unsupported", "notsupported", "neutral", "contradiction"),
+    NOT_ENTAILMENT,
+)
 
 
 @dataclass(frozen=True)
@@ -37,14 +45,15 @@ class Row:
     id: Any
     document: Document
     gold: Gold | None
+    group: Any = None  # Rows of one group are resampled together. By default, those with one premise.
 
 
-def read_corpus(file: Path) -> Iterator[Record]:
-    return read_records(file, ("premise", "hypothesis"))
+def read_corpus(file: Path, columns: Columns | None = None) -> Iterator[Record]:
+    return read_records(file, ("premise", "hypothesis"), columns)
 
 
-def read_rows(file: Path, *, labelled: bool) -> Iterator[Row]:
-    return (parse_row(record, labelled=labelled) for record in read_corpus(file))
+def read_rows(file: Path, *, labelled: bool, columns: Columns | None = None) -> Iterator[Row]:
+    return (parse_row(record, labelled=labelled) for record in read_corpus(file, columns))
 
 
 def parse_row(record: Record, *, labelled: bool) -> Row:
@@ -53,12 +62,13 @@ def parse_row(record: Record, *, labelled: bool) -> Row:
         hypothesis, hypothesis_spans = _side(record, "hypothesis")
         document = Document.of(premise, hypothesis, record.fields.get("question"))
         document = replace(document, premise_spans=premise_spans, hypothesis_spans=hypothesis_spans)
-        return Row(record.id, document, _gold(record, document) if labelled else None)
+        group = str(record.fields["group"]) if record.has("group") else hash(document.passages)
+        return Row(record.id, document, _gold(record, document) if labelled else None, group)
 
 
 def _side(record: Record, name: str) -> tuple[Any, tuple[Span, ...] | None]:
     given = record.fields.get(f"{name}_sentences")
-    if given or (given is not None and name not in record.fields):
+    if (given and _list(given, f"{name}_sentences")) or (given is not None and name not in record.fields):
         text, spans = joined(_texts(given, f"{name}_sentences"))
         return text, tuple(spans)
     return record.require(name), None
@@ -68,17 +78,17 @@ def _gold(record: Record, document: Document) -> Gold:
     def per_sentence(name: str) -> list[Any]:
         if document.hypothesis_spans is None or len(_list(fields[name], name)) != len(document.hypothesis_spans):
             raise InputError(f'"{name}" needs one entry for each of "hypothesis_sentences"')
-        return fields[name]
+        return _list(fields[name], name)
 
     fields, gold = record.fields, Gold(_label(record.require("label")))
-    if fields.get("sentence_label") is not None:
+    if record.has("sentence_label"):
         gold = replace(gold, sentence_labels=[_label(label) for label in per_sentence("sentence_label")])
-    if fields.get(name := "sentence_evidence") is not None:
+    if record.has(name := "sentence_evidence"):
         evidence = [[_texts(group, name) for group in _list(groups, name)] for groups in per_sentence(name)]
         gold = replace(gold, sentence_evidence=evidence)
-    if fields.get(name := "error_spans") is not None:
+    if record.has(name := "error_spans"):
         gold = replace(gold, error_spans=_spans(fields[name], name, document.hypothesis))
-    if fields.get(name := "evidence_spans"):
+    if record.has(name := "evidence_spans") and _list(fields[name], name):
         if len(document.passages) != 1:
             raise InputError(f'"{name}" needs a premise of one passage')
         groups = [_spans(group, name, document.passages[0]) for group in _list(fields[name], name)]
@@ -87,13 +97,16 @@ def _gold(record: Record, document: Document) -> Gold:
 
 
 def _label(value: Any) -> str:
-    label = re.sub(r"[\s-]+", "_", str(value).strip().lower())
-    if label not in (ENTAILMENT, NOT_ENTAILMENT):
+    label = _SPELLINGS.get(re.sub(r"[\W_]+", "", str(value).lower()))
+    if label is None:
         raise InputError(f"the label is {value!r:.40}; expected {ENTAILMENT} or {NOT_ENTAILMENT}")
     return label
 
 
 def _list(value: Any, name: str) -> list[Any]:
+    if isinstance(value, str):  # A table's cell holds a list as JSON.
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
     if not isinstance(value, list):
         raise InputError(f'"{name}" has {value!r:.40} where a list belongs')
     return value

@@ -1,20 +1,21 @@
 """Models at rest: hub checkpoints, exported folders and training workdirs."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from docjax.devices import Compute
+from docjax.encoders.adapters import Adapter, is_adapter, write_adapter
 from docjax.encoders.config import EncoderConfig
 from docjax.encoders.hub import WEIGHTS, locate
 from docjax.encoders.pretrained import Pretrained, for_prediction, label_names, loading
 from docjax.encoders.tokenizer import Tokenizer
+from docjax.encoders.tuning import merge_lora
 from docjax.encoders.weights import read_tensors, write_tensors, write_weights
 from docjax.errors import InputError
-from docjax.files import new_folder, parse_object, read_text, require_version
+from docjax.files import new_folder, parse_object, read_json_object, read_text, require_version
 from docjax.parameters import Parameters, Skeleton, split
-from docjax.training.tuning import merge_lora
 from docjax.training.workdir import Workdir
 from r2f_jax.fusion import Network
 from r2f_jax.labels import Labels
@@ -22,6 +23,7 @@ from r2f_jax.recipe import Recipe
 
 TASK = "r2f"
 FORMAT_VERSION = 1
+SHIPPED = Path(__file__).parent / "shipped"
 _RECIPE_FILE = "r2f.json"
 _FUSION_FILE = "fusion.safetensors"
 _ARCHITECTURES = {"bert": "Bert", "roberta": "Roberta", "xlm-roberta": "XLMRoberta", "deberta-v2": "DebertaV2"}
@@ -32,7 +34,8 @@ class Model:
     settings: dict[str, Any]  # config.json
     tokenizer: Tokenizer
     recipe: Recipe
-    parameters: Parameters
+    parameters: Parameters  # Any LoRA is still apart.
+    adapter: Adapter | None = None  # If it was stored as one.
 
     @property
     def config(self) -> EncoderConfig:
@@ -62,26 +65,42 @@ class Model:
         }
 
 
-def load_model(name: str | Path) -> Model:
+def load_model(name: str | Path | None) -> Model:
+    """None gives the shipped model."""
+    name = SHIPPED if name is None else name
     workdir = Workdir(name)
     if workdir.remote or workdir.holds_a_run():
         return _best_of(workdir)
     folder = locate(name)
     with loading(name):
-        pretrained = Pretrained.open(folder)
         file = folder / _RECIPE_FILE
         recipe = _parse_recipe(read_text(file)) if file.exists() else Recipe()
+        if is_adapter(folder):
+            adapter = Adapter(folder)
+            model = Model(read_json_object(folder / "config.json"), adapter.base.tokenizer, recipe, {})
+            return replace(model, parameters=adapter.read(model.outline(Compute())[1]), adapter=adapter)
+        pretrained = Pretrained.open(folder)
         model = Model(pretrained.settings, pretrained.tokenizer, recipe, {})
         reader, fusion = separate_fusion(model.outline(Compute())[1])
-        model.parameters.update(pretrained.read(reader), **read_tensors(folder / _FUSION_FILE, fusion))
-        return model
+        return replace(model, parameters=pretrained.read(reader) | read_tensors(folder / _FUSION_FILE, fusion))
 
 
-def export(workdir: str | Path, output: str | Path) -> None:
-    """Writes a workdir's best model as a folder that stands alone, with any LoRA merged in."""
-    model = _best_of(Workdir(workdir))
-    reader, fusion = separate_fusion({name: array.astype("float32") for name, array in model.parameters.items()})
-    with new_folder(Path(output), model.files()) as folder:
+def export(workdir: str | Path, output: str | Path, *, adapter: str | None = None) -> None:
+    """Writes a workdir's best model as a folder that stands alone, or as an adapter over the hub model named."""
+    if adapter is None:
+        save_model(_best_of(Workdir(workdir)), Path(output))
+    else:
+        write_adapter(Path(output), adapter, *Workdir(workdir).best_model(TASK))
+
+
+def save_model(model: Model, output: Path) -> None:
+    """An adapter stays one. Any other LoRA is merged in."""
+    if model.adapter:
+        model.adapter.copy(output, model.files())
+        return
+    merged = merge_lora(model.parameters)
+    reader, fusion = separate_fusion({name: array.astype("float32", copy=False) for name, array in merged.items()})
+    with new_folder(output, model.files()) as folder:
         write_weights(folder / WEIGHTS, reader, model.config.family)
         if fusion:
             write_tensors(folder / _FUSION_FILE, fusion)
@@ -94,9 +113,9 @@ def separate_fusion(parameters: Parameters) -> tuple[Parameters, Parameters]:
 
 
 def _best_of(workdir: Workdir) -> Model:
-    files, parameters = workdir.best_model(TASK)
+    files, trained, frozen = workdir.best_model(TASK)
     tokenizer, recipe = Tokenizer.from_json(files["tokenizer.json"]), _parse_recipe(files[_RECIPE_FILE])
-    return Model(parse_object(files["config.json"], "config.json"), tokenizer, recipe, merge_lora(parameters))
+    return Model(parse_object(files["config.json"], "config.json"), tokenizer, recipe, frozen | trained)
 
 
 def _parse_recipe(text: str) -> Recipe:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 _ROWS_A_DOCUMENT = 8  # Sets how many documents a pack has room for.
+EVENT_TOKENS = 32
 _GROWTH = 4  # A document too long for a pack gets one this many times larger, so that shapes stay few.
 
 
@@ -38,37 +39,39 @@ class Seat(NamedTuple):
 def pack(examples: Sequence[Example], length: int, tokens: int, devices: int) -> Iterator[tuple[list[Seat], Pack]]:
     """Batches of about `tokens` a device. No document is divided or cut."""
     shapes = [
-        (_grown(max(tokens // length, 1), len(each.rows)), _grown(min(length, 32), len(each.event)))
+        (grown(max(tokens // length, 1), len(each.rows)), grown(min(length, EVENT_TOKENS), len(each.event)))
         for each in examples
     ]
     for rows, event_length in sorted(set(shapes)):
         documents = max(tokens // length // _ROWS_A_DOCUMENT, min(tokens // length, 8), 1)
         alike = [place for place, shape in enumerate(shapes) if shape == (rows, event_length)]
-        bins = _first_fit({place: len(examples[place].rows) for place in alike}, rows, documents)
+        bins = first_fit({place: (len(examples[place].rows), 1) for place in alike}, (rows, documents))
         for start in range(0, len(bins), devices):
-            yield _fill(examples, bins[start : start + devices], devices, rows, length, documents, event_length)
+            yield fill(examples, bins[start : start + devices], devices, rows, length, documents, event_length)
 
 
-def _grown(size: int, needed: int) -> int:
+def grown(size: int, needed: int) -> int:
     while size < needed:
         size *= _GROWTH
     return size
 
 
-def _first_fit(sizes: dict[int, int], room: int, most: int) -> list[list[int]]:
+def first_fit(sizes: dict[int, tuple[int, int]], room: tuple[int, int]) -> list[list[int]]:
+    """Bins with room for two things, filled with the largest items first."""
     bins: list[list[int]] = []
-    free: list[int] = []
-    for place in sorted(sizes, key=lambda place: -sizes[place]):
-        fitting = (index for index, own in enumerate(bins) if free[index] >= sizes[place] and len(own) < most)
+    free: list[tuple[int, int]] = []
+    for place in sorted(sizes, key=sizes.__getitem__, reverse=True):
+        one, other = sizes[place]
+        fitting = (index for index, left in enumerate(free) if left[0] >= one and left[1] >= other)
         if (index := next(fitting, len(bins))) == len(bins):
             bins.append([])
             free.append(room)
         bins[index].append(place)
-        free[index] -= sizes[place]
+        free[index] = free[index][0] - one, free[index][1] - other
     return bins
 
 
-def _fill(
+def fill(
     examples: Sequence[Example], bins: list[list[int]], devices: int, rows: int, length: int, documents: int, event: int
 ) -> tuple[list[Seat], Pack]:
     by_row, by_document = devices * rows, devices * documents

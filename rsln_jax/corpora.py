@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from docjax.errors import InputError
-from docjax.records import Record, read_records, require_text
+from docjax.errors import InputError, require_within
+from docjax.records import Columns, Record, read_records, require_text
 from docjax.text.spans import Span, joined
 from docjax.text.words import has_words
 from rsln_jax.dlef import read_dlef
 from rsln_jax.results import LABELS
 
+MOST_DOCUMENT_CHARACTERS, MOST_EVENT_CHARACTERS = 500_000, 2_000
 _SPELLINGS = {label.upper(): label for label in LABELS}
 _SIGNS = str.maketrans("−–—‐‑－＋", "------+", " ")
 
@@ -27,6 +28,8 @@ class Case:
         for name in ("event", "document"):
             if not has_words(require_text(getattr(self, name), f"the {name}")):
                 raise InputError(f"the {name} is empty")
+        require_within("the document", len(self.document), MOST_DOCUMENT_CHARACTERS, "characters")
+        require_within("the event", len(self.event), MOST_EVENT_CHARACTERS, "characters")
 
 
 @dataclass(frozen=True)
@@ -37,12 +40,12 @@ class Row:
     group: str  # Rows of one group never stand on both sides of a split.
 
 
-def read_corpus(file: Path) -> Iterator[Record]:
-    return read_dlef(file) if file.suffix.lower() == ".xml" else read_records(file, ("event", "document"))
+def read_corpus(file: Path, columns: Columns | None = None) -> Iterator[Record]:
+    return read_dlef(file) if file.suffix.lower() == ".xml" else read_records(file, ("event", "document"), columns)
 
 
-def read_rows(file: Path, *, labelled: bool) -> Iterator[Row]:
-    return (parse_row(record, labelled=labelled) for record in read_corpus(file))
+def read_rows(file: Path, *, labelled: bool, columns: Columns | None = None) -> Iterator[Row]:
+    return (parse_row(record, labelled=labelled) for record in read_corpus(file, columns))
 
 
 def parse_row(record: Record, *, labelled: bool) -> Row:
@@ -54,8 +57,7 @@ def parse_row(record: Record, *, labelled: bool) -> Row:
         else:
             case = Case(record.require("event"), record.require("document"))
         label = _label(record.require("label")) if labelled else None
-    group = record.fields.get("group")
-    return Row(record.id, case, label, case.event if group in (None, "") else str(group))
+    return Row(record.id, case, label, str(record.fields["group"]) if record.has("group") else case.event)
 
 
 def _label(value: Any) -> str:

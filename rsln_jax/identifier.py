@@ -24,9 +24,7 @@ class Identifier:
 
     @classmethod
     def load(cls, model: str | Path | None = None) -> "Identifier":
-        """From a model folder or a training workdir."""
-        if model is None:
-            raise InputError("no RSLN model is shipped; train one with rsln train, and give its workdir as the model")
+        """The shipped English model, or one from a model folder or a training workdir."""
         return cls(load_model(model))
 
     def identify(self, event: str, document: str) -> Result:
@@ -73,4 +71,4 @@ def _result(case: Case, planned: Plan, prediction: Prediction) -> Result:
         tokens = [Token(start, end, weight) for (_, start, end), weight in kept]
         sentences.append(Sentence(span.of(case.document), span.start, span.end, bool(tokens), total, tokens))
     probabilities = dict(zip(LABELS, prediction.probabilities.tolist(), strict=True))
-    return Result(LABELS[prediction.probabilities.argmax()], probabilities, sentences)
+    return Result(LABELS[prediction.probabilities.argmax()], probabilities, sentences, case.event)

@@ -43,14 +43,15 @@ def keep_or_drop(logits: Float[Array, "*units"], noise: Float[Array, "*units"]) 
     return kept, jax.nn.log_sigmoid(jnp.where(kept, logits, -logits))
 
 
-def likeliest(logits: Array, allowed: Bool[Array, "groups units"]) -> Bool[Array, "groups units"]:
-    """Each group's likeliest units, as many as sampling would keep on average, and at least one.
+def likeliest(logits: Array, allowed: Bool[Array, "groups units"], most: float = 1.0) -> Bool[Array, "groups units"]:
+    """Each group's likeliest units, as many as sampling keeps on average, from one up to the share `most`.
 
     For a sure policy this is the greedy choice. For an unsure one, a cut at one half would keep all or nothing,
     which CNet has never been shown.
     """
     scores = jnp.where(allowed, logits, _IMPOSSIBLE)
-    count = jnp.maximum(jnp.round(jax.nn.sigmoid(scores).sum(-1, keepdims=True)).astype(int), 1)
+    expected = jnp.round(jax.nn.sigmoid(scores).sum(-1, keepdims=True))
+    count = jnp.maximum(jnp.minimum(expected, most * allowed.sum(-1, keepdims=True)).astype(int), 1)
     return allowed & (scores >= jnp.take_along_axis(jnp.sort(scores, descending=True), count - 1, -1))
 
 

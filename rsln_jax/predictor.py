@@ -21,15 +21,16 @@ from docjax.devices import (
     place,
 )
 from docjax.encoders.pretrained import for_prediction
-from docjax.encoders.runner import Runner, require_finite
+from docjax.encoders.runner import Runner, require_finite, without_encoder
+from docjax.encoders.tokenizer import Tokenizer
 from docjax.parameters import Parameters, Skeleton
-from rsln_jax.architecture import BERT
-from rsln_jax.baseline import concatenated
+from rsln_jax.architecture import BERT, PRETRAINED, Architecture
 from rsln_jax.batching import Example, Pack, pack
 from rsln_jax.policies import Noise
 from rsln_jax.results import LABELS
 from rsln_jax.selection import select
 from rsln_jax.storage import Model
+from rsln_jax.windows import cut, opening, shifted
 
 
 class Prediction(NamedTuple):
@@ -47,44 +48,81 @@ def pack_tokens() -> int:
 
 def make_predictor(model: Model) -> Predictor:
     enable_compilation_cache()
-    if model.architecture.variant == BERT:
-        compute = Compute.for_hardware()
-        network = model.outline(compute)[0].bind(for_prediction(model.parameters, compute))
-        return partial(_predict_with_bert, model, Runner(network.encoder, network.head))
-    # In float32: a rounding error that flips one action would change the whole result.
-    mesh = make_mesh(jax.local_devices())
-    function = partial(_compile(model.outline(Compute())[0], mesh), place(model.parameters, mesh, WHOLE))
-    return partial(_predict, function, model.architecture.row_tokens, mesh.size)
+    mesh, sizes = make_mesh(jax.local_devices()), model.architecture
+    # Only an encoder may use bfloat16: near an action, a rounding error that flips it would change the whole result.
+    compute = Compute.for_hardware() if sizes.has_encoder else Compute()
+    parameters = for_prediction(model.parameters, compute)
+    network = model.outline(compute)[0].bind(parameters)
+    if sizes.variant == BERT:
+        return partial(
+            _predict_with_bert, model.tokenizer, sizes, Runner(network.encoder, network.head), model.event_first
+        )
+    function = partial(compile_identify(model), place(without_encoder(parameters), mesh, WHOLE))
+    if sizes.variant == PRETRAINED:
+        runner = Runner(network.encoder, network.projection)
+        return partial(_predict_with_encoder, function, model.tokenizer, sizes, runner, mesh.size)
+    return lambda examples: _predict(function, list(pack(examples, sizes.row_tokens, pack_tokens(), mesh.size)))
+
+
+def compile_identify(model: Model) -> Any:
+    return _compile(model.outline(Compute())[0], make_mesh(jax.local_devices()))
 
 
 @cache
 def _compile(skeleton: Skeleton, mesh: Mesh) -> Any:
-    def identify(parameters: Parameters, batch: Pack) -> tuple[jax.Array, ...]:
+    def identify(parameters: Parameters, inputs: Any) -> tuple[jax.Array, ...]:
         network = skeleton.bind(parameters)
-        encoded = network.encode(batch)
-        rows, tokens, _ = select(network, encoded, Noise.off(*batch.ids.shape))
+        encoded = network.encode(*inputs)
+        rows, tokens, _ = select(network, encoded, Noise.off(*encoded.pack.ids.shape))
         verdict = network.cnet(encoded, rows, tokens)
         weights = verdict.row_weights[:, None] * verdict.token_weights
-        return jnp.exp(verdict.log_probabilities), tokens & rows[:, None], weights
+        return jnp.exp(verdict.log_probabilities), encoded.masks.tokens, tokens & rows[:, None], weights
 
     return map_over_devices(identify, mesh, (WHOLE, SPLIT), SPLIT)
 
 
-def _predict(function: Any, length: int, devices: int, examples: Sequence[Example]) -> list[Prediction]:
-    predictions, batches = {}, list(pack(examples, length, pack_tokens(), devices))
+def _predict(function: Any, batches: Sequence[tuple[Any, ...]]) -> list[Prediction]:
+    """Each batch is its seats, and then what the network encodes."""
+    predictions = {}
     with batch_pool() as pool:
-        outputs = pool.map(lambda batch: jax.device_get(function(batch[1])), batches)
-        for (seats, batch), (probabilities, kept, weights) in zip(batches, outputs, strict=True):
+        outputs = pool.map(lambda batch: jax.device_get(function(batch[1:])), batches)
+        for (seats, *_), (probabilities, real, kept, weights) in zip(batches, outputs, strict=True):
             for example, document, rows in seats:
-                real = np.arange(length) < batch.lengths[rows, None]
                 own = require_finite(probabilities[document])
-                predictions[example] = Prediction(own, kept[rows][real], weights[rows][real])
-    return [predictions[place] for place in range(len(examples))]
+                predictions[example] = Prediction(own, kept[rows][real[rows]], weights[rows][real[rows]])
+    return [predictions[place] for place in range(len(predictions))]
 
 
-def _predict_with_bert(model: Model, runner: Runner, examples: Sequence[Example]) -> list[Prediction]:
+def _predict_with_encoder(
+    function: Any, tokenizer: Tokenizer, sizes: Architecture, runner: Runner, devices: int, examples: Sequence[Example]
+) -> list[Prediction]:
+    documents = [cut(example, tokenizer, sizes.window_tokens) for example in examples]
+    outputs = runner.submit([sequence for document in documents for sequence in document.sequences]).result()
+    if not outputs:
+        return []
+    states = np.concatenate([output[:, : 2 * sizes.width] for output in outputs])
+    starts = np.cumsum([0, *(document.size for document in documents)]).tolist()
+    places = [shifted(document.places, start) for document, start in zip(documents, starts, strict=False)]
+    batches = pack(places, sizes.row_tokens + 1, pack_tokens() // 2, devices)
+    return _predict(function, [(seats, *_with_own_states(batch, states, devices)) for seats, batch in batches])
+
+
+def _with_own_states(batch: Pack, states: np.ndarray, devices: int) -> tuple[Pack, np.ndarray]:
+    """Gives each device just the states that its pack points to, in a number that depends on the shape alone."""
+    wanted = np.concatenate([array.reshape(devices, -1) for array in (batch.ids, batch.events)], 1)
+    slots = np.broadcast_to(np.arange(wanted.shape[1], dtype=np.int32), wanted.shape)
+    ids, events = np.split(slots, [batch.ids.size // devices], 1)
+    return batch._replace(ids=ids.reshape(batch.ids.shape), events=events.reshape(batch.events.shape)), states[
+        wanted.ravel()
+    ]
+
+
+def _predict_with_bert(
+    tokenizer: Tokenizer, sizes: Architecture, runner: Runner, event_first: bool, examples: Sequence[Example]
+) -> list[Prediction]:
     """It selects nothing: what it read counts as kept, with equal weights."""
-    inputs = [concatenated(example, model.tokenizer, model.encoder.max_length) for example in examples]
-    logits = runner([sequence for sequence, _ in inputs])[:, : len(LABELS)]
+    inputs = [opening(example, tokenizer, sizes.window_tokens, event_first=event_first) for example in examples]
+    outputs = runner([sequence for sequence, _ in inputs])
     read = [np.arange(sum(map(len, each.rows))) < count for each, (_, count) in zip(examples, inputs, strict=True)]
-    return [Prediction(softmax(own), kept, kept / kept.sum()) for own, kept in zip(logits, read, strict=True)]
+    pairs = zip(outputs, read, strict=True)
+    return [Prediction(softmax(own[: len(LABELS)]), kept, kept / kept.sum()) for own, kept in pairs]

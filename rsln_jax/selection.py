@@ -37,7 +37,7 @@ def select(network: Network, encoded: Encoded, noise: Noise) -> Selection:
             logits = policy.on_sentences(encoded, network.cnet, tokens)
             kept, log_probability = keep_or_drop(logits, noise.rows)
             decisions[unit] = Decision(rows, kept & rows, log_probability)
-            rows = _settle(kept[None], logits[None], members, noise).any(0)
+            rows = _settle(kept[None], logits[None], members, noise, network.most_kept).any(0)
         elif unit == TOKENS:
             logits = policy.on_tokens(encoded, unit)[..., 0]
             kept, log_probability = keep_or_drop(logits, noise.tokens)
@@ -53,5 +53,5 @@ def select(network: Network, encoded: Encoded, noise: Noise) -> Selection:
     return Selection(rows, tokens, decisions)
 
 
-def _settle(sampled: Array, logits: Array, allowed: Array, noise: Noise) -> Array:
-    return jnp.where(noise.on, never_empty(sampled, logits, allowed), likeliest(logits, allowed))
+def _settle(sampled: Array, logits: Array, allowed: Array, noise: Noise, most: float = 1.0) -> Array:
+    return jnp.where(noise.on, never_empty(sampled, logits, allowed), likeliest(logits, allowed, most))

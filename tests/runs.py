@@ -41,7 +41,8 @@ def start_two_hosts(task, workdir, overrides):
 
 def weights(workdir):
     checkpoints = Workdir(workdir).checkpoints()
-    return checkpoints.parameters(checkpoints.latest().step)
+    trained, frozen = checkpoints.parameters(checkpoints.latest().step)
+    return frozen | trained
 
 
 def logged(workdir, name="loss"):

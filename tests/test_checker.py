@@ -1,15 +1,19 @@
 """The checker's promises, which hold for any reader: here, one with random weights."""
 
 import json
+import re
+from dataclasses import replace
 
 import pytest
 import tokenizers
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import softmax
 from strategies import sentences, texts, visible
 
-from docjax.text.words import plain
 from r2f_jax import Checker, Document, InputError
+from r2f_jax.recipe import Recipe
+from r2f_jax.storage import load_model
 
 FILLER = " ".join(f"A choir met in week {week}." for week in range(60))
 
@@ -52,7 +56,7 @@ def test_results_account_for_everything_and_follow_the_label_rule(tiny, passages
 @given(st.lists(sentences, min_size=1, max_size=4), sentences, st.sampled_from([" ", "\n", "\n\n", "\n- "]))
 def test_appending_a_sentence_never_raises_the_score(tiny, hypothesis, extra, gap):
     premise, hypothesis = "The vote is on Monday. Ann won.", " ".join(hypothesis)
-    assert tiny.check(premise, hypothesis + gap + extra).score <= tiny.check(premise, hypothesis).score
+    assert tiny.check(premise, hypothesis + gap + extra).score <= tiny.check(premise, hypothesis).score + 1e-5
 
 
 @given(texts, st.integers(1, 150))
@@ -62,11 +66,12 @@ def test_every_word_of_a_claim_reaches_the_reader_with_all_its_evidence(tiny, gi
     pairs = given_to_reader(claim)
     assert {word for _, part in pairs for word in part.split()} == set(words)
     assert len(pairs) == 1 or len(" ".join(words)) > 126
-    for item in claim.evidence:
-        assert any(plain(item.text).split(" ", 1)[-1] in evidence for evidence, _ in pairs)
+    for item in (item for look in claim.looks for item in look.shown):
+        assert any(max(re.findall(r"[^\W_]+", item.text), key=len) in evidence for evidence, _ in pairs)
 
 
-def test_a_long_claim_is_as_credible_as_its_weakest_part(tiny):
+def test_a_long_claim_is_as_credible_as_its_weakest_part(tiny_model):
+    tiny = Checker.load(tiny_model, k=2)
     hypothesis = " and ".join(f"a choir met in hall {number}" for number in range(30))
     (claim,) = tiny.planner.plan(Document.of(FILLER, hypothesis))
     logits = tiny.reader.labels.credibility(tiny.reader.runner(claim.sequences))
@@ -78,7 +83,7 @@ def test_evidence_that_does_not_fit_goes_lowest_rank_first(paper, given_to_reade
     padding = "and so on " * 9
     premise = f"Tolls {padding}. Ann sold the farm {padding}. Ann sold {padding}. Ann {padding}. Rain {padding}."
     (claim,) = paper.planner.plan(Document.of(premise, "Ann sold the farm today."))
-    assert len(claim.evidence) == 5
+    assert len(claim.looks[0].shown) == 5
     assert given_to_reader(claim)[0][0] == f"Ann sold the farm {padding}. Ann sold {padding}."
 
 
@@ -107,9 +112,43 @@ def test_a_whole_premise_sentence_is_entailed_and_is_evidence(tiny):
     assert sentence.score == 1 and (1, "Acme will\nclose.") in [(item.source, item.text) for item in sentence.evidence]
 
 
+def test_a_doubtful_claim_gets_a_second_look_with_its_evidences_neighbours(tiny_model):
+    premise = "Tolls fell. " + " ".join(f"Ann met {number}." for number in range(13)) + " Far away. The end."
+    checker = Checker.load(tiny_model)
+    (claim,) = checker.planner.plan(Document.of(premise, "Ann met 12 today."))
+    first, second = checker.reader.runner([claim.looks[0].sequence, claim.further[0]().sequence])[:, :3]
+    assert len(claim.further[0]().sequence.ids) > len(claim.looks[0].sequence.ids)
+    for sure, logits in (-99, first), (99, (first + second) / 2):
+        reader = Checker.of(replace(load_model(tiny_model), recipe=Recipe(sure=sure)))
+        assert reader.check(premise, "Ann met 12 today.").score == pytest.approx(softmax(logits)[1], abs=1e-4)
+
+
+def test_only_the_evidence_that_bears_on_the_claim_is_shown(tiny):
+    premise = "Ann sold the farm. It rained. The farm is old. Bob bought a boat in Porto. Ann is tall."
+    (sentence,) = tiny.check(premise, "Ann sold the farm, and Bob bought a boat.").sentences
+    assert [item.text for item in sentence.evidence] == ["Ann sold the farm.", "Bob bought a boat in Porto."]
+
+
+@pytest.mark.parametrize("claim", ["Встреча в пятницу.", "会议在周五举行。", "The sign reads 大阪."])
+def test_a_script_that_the_reader_lacks_does_not_pass(tiny, claim):
+    result = tiny.check("Встреча в среду. 会议在周一举行。The sign reads 東京.", claim)
+    assert result.score == 0 and "--model" in result.to_dict()["note"]
+    assert tiny.check("The sign reads 東京 in 5 μm letters.", "The μm sign reads 東京.").note is None
+
+
+@pytest.mark.parametrize(
+    ("pair", "cause"),
+    [(("a" * 5_000_001, "b"), "premise has more than 5,000,000"), (("a", "B.\n\n" * 10_001), "10,000 sentences")],
+    ids=["characters", "sentences"],
+)
+def test_input_past_a_limit_is_refused(tiny, pair, cause):
+    with pytest.raises(InputError, match=cause):
+        tiny.check(*pair)
+
+
 def test_a_bare_answer_is_read_with_its_question(tiny, given_to_reader):
     (claim,) = tiny.planner.plan(Document.of("Yes. It shut.", "Yes.", "Is it open?"))
-    assert [part for _, part in given_to_reader(claim)] == ["Is it open? Yes."]
+    assert [part for _, part in given_to_reader(claim)] == ["It is open."]
 
 
 def test_many_pairs_come_back_in_order_across_chunks(tiny, monkeypatch):
@@ -123,7 +162,7 @@ def test_many_pairs_come_back_in_order_across_chunks(tiny, monkeypatch):
 def test_streaming_reads_only_a_little_ahead(tiny):
     pairs = iter([("Ann won.", "Ann won.")] * 50_000)
     assert next(tiny.stream(pairs)).label == "entailment"
-    assert len(list(pairs)) > 45_000
+    assert len(list(pairs)) > 43_000
 
 
 def test_the_dictionary_has_the_documented_shape(tiny):

@@ -6,7 +6,9 @@ import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import numpy as np
 import pytest
+from scipy.special import expit, logit
 
 from r2f_jax import Checker
 from r2f_jax.cli import main
@@ -139,12 +141,41 @@ def test_a_malformed_row_is_named(r2f, tmp_path, second, cause, layout, place):
         (["check", "source.txt", "claim.txt", "--k", "x"], "--k"),
         (["predict", "absent.jsonl", "--output", "out"], "absent.jsonl: No such file"),
         (["evaluate", "empty.jsonl"], "no rows"),
+        (["check", "source.txt", "claim.txt", "--treshold", "1"], "did you mean --threshold?"),
+        (["predict", "empty.jsonl", "--ouput", "out"], "did you mean --output?"),
+        (["evalute", "empty.jsonl"], "did you mean evaluate?"),
+        (["check", "source.txt", "claim.txt", "--html", "source.txt"], "is the input file"),
+        (["check", "-", "-"], "only one"),
+        (["evaluate", "empty.jsonl", "--column", "label"], "FIELD=NAME"),
     ],
 )
 def test_bad_usage_is_one_line(r2f, tmp_path, arguments, cause):
     (tmp_path / "wide.txt").write_text("Ann won.", encoding="utf-16")
     (tmp_path / "empty.jsonl").touch()
     assert_one_line(r2f(*arguments), cause)
+
+
+def test_a_table_with_other_columns_comes_through_a_pipe(tiny_model, tiny):
+    table = "My rows\r\nSource;Answer\r\nAnn won. Bob lost.;Ann won.\r\n"
+    flags = "--column", "premise=Source", "--column", "hypothesis=answer", "--model", tiny_model
+    command = [sys.executable, "-m", "r2f_jax", "predict", "-", "--output", "-", *flags]
+    done = subprocess.run(command, input=table.encode("utf-8-sig"), capture_output=True, check=True)
+    assert json.loads(done.stdout) == {"id": 0, **tiny.check(ROW["premise"], ROW["hypothesis"]).to_dict()}
+
+
+def test_calibrate_saves_a_model_whose_scores_are_the_fitted_ones(r2f, write_rows, tmp_path, tiny):
+    pairs = [("Ann won.", f"Bob met {number}.") for number in range(40)]
+    scores = np.array([result.score for result in tiny.check_many(pairs)])
+    labels = np.where(scores > np.median(scores), "entailment", "not_entailment")
+    rows = (
+        {"premise": one, "hypothesis": other, "label": label} for (one, other), label in zip(pairs, labels, strict=True)
+    )
+    report = json.loads(r2f("calibrate", write_rows(rows), "--output", "fitted")[1])
+    assert report["balanced_accuracy_after"] >= 90 > report["balanced_accuracy_before"]
+    found = [result.score for result in Checker.load(tmp_path / "fitted").check_many(pairs)]
+    assert found == pytest.approx(expit(report["scale"] * logit(scores) + report["shift"]), abs=1e-3)
+    assert "not an empty folder" in r2f("calibrate", "rows.jsonl", "--output", "fitted")[2]
+    assert "needs both" in r2f("calibrate", write_rows([ROW]), "--output", "other")[2]
 
 
 class EmptyHub(BaseHTTPRequestHandler):

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docjax.devices import Compute
-from docjax.encoders.batching import Buckets, TokenSequence, pad
+from docjax.encoders.batching import Buckets, Shape, TokenSequence, lay_out
 from docjax.encoders.config import EncoderConfig
 from docjax.encoders.layers import product
 from docjax.encoders.model import Classifier, Encoder
@@ -22,6 +22,7 @@ from docjax.parameters import split
 REFERENCES = Path(__file__).parent / "data" / "references"
 VARIANTS = sorted(folder.name for folder in REFERENCES.iterdir())
 EXACT = Compute()
+BUCKETS = [Buckets.for_platform("cpu"), Buckets.for_platform("tpu"), Buckets.for_training("cpu", 0)]
 
 
 @pytest.fixture(autouse=True)
@@ -52,13 +53,15 @@ def test_each_stage_matches_pytorch(variant):
     def stages(tokens):
         vectors = model.encoder(tokens)
         return {
-            "embedded_last_token": model.encoder.embeddings(tokens)[0][np.arange(3), tokens.lengths - 1],
+            "embedded_last_token": model.encoder.embeddings(tokens)[
+                np.cumsum([len(each.ids) for each in sequences]) - 1
+            ],
             "cls": vectors,
             "mean": mean(tokens),
             "logits": model.head(vectors),
         }
 
-    for name, values in stages(pad(sequences, 3, 48)).items():
+    for name, values in stages(lay_out([sequences], Shape(3, 48, 144))).items():
         np.testing.assert_allclose(values, expected[name], atol=3e-5, err_msg=name)
 
 
@@ -80,7 +83,7 @@ def test_company_hardly_moves_a_bfloat16_output():
 
 def test_a_sequence_past_the_last_position_is_an_error():
     with pytest.raises(ValueError, match="received 49 tokens, and this encoder reads at most 48"):
-        load("roberta").encoder(pad([], 1, 49))
+        load("roberta").encoder(lay_out([[]], Shape(1, 49, 49)))
 
 
 def test_the_product_has_the_gradient_of_an_einsum():
@@ -94,21 +97,39 @@ def test_the_product_has_the_gradient_of_an_einsum():
         np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
-@given(st.lists(st.integers(1, 500), max_size=80), st.sampled_from(["cpu", "tpu"]), st.sampled_from([1, 8]))
-def test_batches_hold_every_sequence_once_and_whole(lengths, platform, devices):
+def test_the_encoders_gradient_matches_finite_differences():
+    """Its gathers and DeBERTa's skew have their own backward rules."""
+    encoder = load("deberta-v3").encoder
+    layer, tokens = encoder.layers[0], lay_out([recorded("deberta-v3")[0]], Shape(4, 48, 150))
+    hidden, real = encoder.embeddings(tokens), tokens.layout.places[:, None] >= 0
+    probe, direction = jax.random.normal(jax.random.key(0), (2, *hidden.shape))
+
+    @jax.jit
+    def loss(step):
+        positions = layer.attention.project_positions(encoder.relative() * (1 + step), 48)
+        return jax.numpy.where(real, probe * layer(hidden + step * direction, tokens.layout, positions), 0).sum()
+
+    assert float(jax.jit(jax.grad(loss))(0.0)) == pytest.approx(float(loss(0.002) - loss(-0.002)) / 0.004, rel=2e-3)
+
+
+@given(st.lists(st.integers(1, 500), max_size=80), st.sampled_from(BUCKETS), st.sampled_from([1, 8]))
+def test_batches_hold_every_sequence_once_and_whole(lengths, buckets, devices):
     sequences = [TokenSequence((number,) * length, length) for number, length in enumerate(lengths, 1)]
     seen = []
-    for places, batch in Buckets.for_platform(platform).batches(sequences, 500, devices):
-        assert len(batch.ids) % devices == 0 and batch.ids.shape[1] <= 500
-        assert [tuple(row[row > 0]) for row in batch.ids[: len(places)]] == [sequences[at].ids for at in places]
-        seen += places
+    for owners, batch in buckets.batches(sequences, 500, devices):
+        assert batch.layout.slots.shape[1] <= 500
+        for own, ids, slots in zip(
+            *(np.split(each, devices) for each in (owners, batch.ids, batch.layout.slots)), strict=True
+        ):
+            assert [tuple(ids[row[row >= 0]]) for row in slots] == [sequences[at].ids if at >= 0 else () for at in own]
+        seen += owners[owners >= 0].tolist()
     assert sorted(seen) == list(range(len(lengths)))
 
 
 def test_the_prediction_stages_lower_for_tpu():
     model = load("deberta-v3", Compute("bfloat16", "bfloat16"))
-    runner, batch = Runner(model.encoder, model.head), pad(recorded("deberta-v3")[0], 3, 48)
-    hidden, mask = runner._embed(batch)
-    stages = [(runner._embed, batch), (runner._head, hidden[:, 0])]
-    for stage, *arguments in stages + [(layer, hidden, mask, positions) for layer, positions in runner._layers]:
+    runner, batch = Runner(model.encoder, model.head), lay_out([recorded("deberta-v3")[0]], Shape(3, 48, 144))
+    hidden, layout = runner._embed(batch), batch.layout
+    stages = [(runner._embed, batch), (runner._head, hidden[:3])]
+    for stage, *arguments in stages + [(layer, hidden, layout, positions) for layer, positions in runner._layers]:
         assert jax.export.export(stage.func, platforms=["tpu"])(*stage.args, *arguments).platforms == ("tpu",)

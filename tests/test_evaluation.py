@@ -1,9 +1,9 @@
 import pytest
 
 from docjax.metrics import auc, classification
-from r2f_jax import Evidence, Result, Sentence
+from r2f_jax import Document, Evidence, Result, Sentence
 from r2f_jax.evaluation import evaluate
-from r2f_jax.rows import read_rows
+from r2f_jax.rows import Gold, Row, read_rows
 
 
 def test_classification_of_a_small_confusion_matrix():
@@ -32,7 +32,7 @@ def test_evidence_is_scored_as_the_paper_does(write_rows):
         "sentence_evidence": [[["A.", "C."], ["B."]], [["A.", "C."]], []],
     }
     a, b = Evidence(0, 0, 2, "A."), Evidence(0, 3, 5, "B.")
-    result = Result("entailment", 0.6, [sentence(0, 2, 0.9, a, b), sentence(3, 5, 0.8, a, b), sentence(6, 8, 0.6, a)])
+    result = Result("entailment", 0.6, [sentence(0, 2, 0.9, a, b), sentence(3, 5, 0.8, a, b), sentence(6, 8, 0.6, a)], None)
     report = evaluate(zip(read_rows(write_rows([row]), labelled=True), [result], strict=True))
     # Precision 1, 1/2 and 0; recall 1, 0 and 1. Only the first has both its evidence and its label.
     assert report["evidence"] == pytest.approx({"precision": 50, "recall": 200 / 3, "f1": 400 / 7})
@@ -46,8 +46,25 @@ def test_spans_label_sentences_and_score_evidence(write_rows):
         {**common, "label": "not_entailment", "error_spans": [[6, 8]]},
         {**common, "label": "entailment", "evidence_spans": [[[50, 60]], [[0, 10], [20, 30]]]},
     ]
-    result = Result("not_entailment", 0.1, [sentence(0, 5, 0.9, Evidence(0, 0, 10, "")), sentence(6, 11, 0.1)])
+    result = Result("not_entailment", 0.1, [sentence(0, 5, 0.9, Evidence(0, 0, 10, "")), sentence(6, 11, 0.1)], None)
     report = evaluate(zip(read_rows(write_rows(rows), labelled=True), [result, result], strict=True))
     assert (report["sentences"]["count"], report["sentences"]["macro_f1"]) == (2, 100)
     assert report["evidence_characters"] == pytest.approx({"precision": 100, "recall": 50, "f1": 200 / 3})
     assert list(report["by_length"]) == ["151-300"] and "evidence" not in report
+
+
+def test_intervals_resample_whole_groups():
+    def report(group):
+        """Half of 200 false rows pass, and all of 200 true ones."""
+        rows = [
+            (Row(n, Document.of("a", "b"), Gold(gold), group(n)), Result(label, 0.5, [], None))
+            for n in range(200)
+            for gold, label in (("entailment",) * 2, ("not_entailment", "entailment" if n < 100 else "not_entailment"))
+        ]
+        return evaluate(rows)["documents"]
+
+    apart, grouped = report(lambda n: n), report(lambda n: n // 25)
+    assert apart["false_pass_rate"] == 50 and apart["confusion"]["not_entailment"]["entailment"] == 100
+    # 1.96 standard errors of a share of 200; and the binomial quantiles of 8 groups.
+    assert apart["intervals"]["false_pass_rate"] == pytest.approx([43.1, 56.9], abs=1)
+    assert grouped["intervals"]["false_pass_rate"] == [12.5, 87.5]

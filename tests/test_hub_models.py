@@ -11,11 +11,9 @@ pytestmark = pytest.mark.hub
 
 ROOT = Path(__file__).parent.parent
 HARD = [json.loads(line) for line in (ROOT / "tests/data/hard_inputs.jsonl").read_text("utf-8").splitlines()]
-# Headings, citation markers and greetings are read as claims, and so are flagged.
-FALSE_ALARMS = {"bold-right", "citations", "chat-framing"}
 
 
-@pytest.mark.parametrize("row", [row for row in HARD if row["id"] not in FALSE_ALARMS], ids=lambda row: row["id"])
+@pytest.mark.parametrize("row", HARD, ids=lambda row: row["id"])
 def test_hard_input(from_hub, row):
     result = from_hub().check(row["premise"], row["hypothesis"])
     verdicts = [sentence.verdict for sentence in result.sentences if sentence.verdict != "no_claim"]

@@ -10,11 +10,11 @@ import pytest
 from runs import assert_same
 
 from docjax.devices import AXIS, Compute
-from docjax.encoders.batching import pad
+from docjax.encoders.batching import Shape, lay_out
 from docjax.encoders.dropout import dropout, row_keys
+from docjax.encoders.tuning import merge_lora
 from docjax.training import step
 from docjax.training.configs import from_config, load_config
-from docjax.training.tuning import merge_lora
 from r2f_jax.fusion import Stack, kernel_features, vector_minimum
 from r2f_jax.recipe import BY_LOWEST_SCORE, FUSIONS
 from r2f_jax.training.examples import decode
@@ -36,7 +36,7 @@ KEY = jax.random.fold_in(jax.random.key(SEED), 1)
 def make_task(write_rows, tiny_model):
     def make(overrides, rows=ROWS):
         data = write_rows({"premise": PREMISE, **row} for row in rows)
-        common = {"model.name": tiny_model, "recipe.max_length": 64, "recipe.kernel_width": 0.3}
+        common = {"model.name": tiny_model, "recipe.max_length": 64, "recipe.kernel_width": 0.3, "second_looks": 0}
         config = load_config("r2f_tiny", {"data.train": data, "train.precision": "float32", **common, **overrides})
         return R2FTask(from_config(Settings, config))
 
@@ -56,7 +56,8 @@ def plain_loss(task, trainable, by_lowest_score, sentence_weight):
     examples = [decode(task.splits["train"][number]) for number in range(3)]
     sequences = [sequence for example in examples for sequence in example.reading.sequences]
     names = np.array([(number, own) for number, each in enumerate(examples) for own in range(len(each.sentences))])
-    logits, vectors = task.objective.read(parameters, pad(sequences, len(names), 64), jnp.asarray(names), KEY)
+    tokens = lay_out([sequences], Shape(len(names), 64, 64 * len(names)))
+    logits, vectors = task.objective.read(parameters, tokens, jnp.asarray(names), KEY)
     for number, example in enumerate(examples):
         own = names[:, 0] == number
         if by_lowest_score:
@@ -96,13 +97,13 @@ def test_the_score_minimum_differentiates_one_sentence_of_any_number(make_task, 
     original = task.objective._first_pass
 
     def watched(parameters, tokens, names, key):
-        first_pass.extend(map(tuple, names[tokens.lengths > 0].tolist()))
+        first_pass.extend(map(tuple, names[tokens.layout.mask[:, 0]].tolist()))
         return original(parameters, tokens, names, key)
 
     monkeypatch.setattr(task.objective, "_first_pass", watched)
     batches = list(task.microbatches(task.trainable, np.arange(2), 1, KEY))
     assert sorted(first_pass) == [(0, number) for number in range(70)]  # A lone sentence needs no first pass.
-    assert sum((batch.tokens.lengths > 0).sum() for batch in batches) == 2
+    assert sum(batch.tokens.layout.mask[:, 0].sum() for batch in batches) == 2
 
 
 def test_the_same_functions_give_the_same_update_under_pmap(make_task):

@@ -11,6 +11,7 @@ from runs import assert_same, finish, logged, signal_when, start, weights
 
 from docjax.training.configs import from_config, shipped_folder
 from rsln_jax import Identifier, InputError, cross_validate, load_config, train
+from rsln_jax.architecture import VARIANTS
 from rsln_jax.cli import main
 from rsln_jax.training import start as starting
 from rsln_jax.training.run import RSLNTask
@@ -164,4 +165,4 @@ def test_the_reinforce_step_lowers_for_tpu():
 
 @pytest.mark.parametrize("name", sorted(file.stem for file in shipped_folder().glob("rsln_*.py")))
 def test_every_config_loads(name):
-    assert from_config(Settings, load_config(name, {"data.train": "rows"})).model.variant == "st2tk"
+    assert from_config(Settings, load_config(name, {"data.train": "rows"})).model.variant in VARIANTS

@@ -7,7 +7,7 @@ import pytest
 from docjax.parameters import split
 from docjax.training.configs import from_config, load_config
 from rsln_jax.architecture import ABLATIONS, VARIANTS, Architecture
-from rsln_jax.network import Network
+from rsln_jax.network import PaperNetwork
 from rsln_jax.training.run import RSLNTask
 from rsln_jax.training.settings import Settings
 from rsln_jax.training.start import start
@@ -23,7 +23,7 @@ PARTS = {"spnet": "policies/sentences/", "tpnet": "policies/tokens/"}
 
 
 def names(**fields):
-    return set(split(Network(Architecture(**fields), (9, 300)))[1])
+    return set(split(PaperNetwork(Architecture(**fields), (9, 300)))[1])
 
 
 @pytest.mark.parametrize("part", ABLATIONS)
@@ -50,7 +50,11 @@ def test_variants_have_the_policies_that_the_paper_gives_them():
     ids=str,
 )
 def test_a_few_steps_reach_every_parameter_and_lower_the_loss(choice, tiny_model):
-    encoder = {"model.name": tiny_model} if "bert" in choice.values() else {}
+    encoder = (
+        {"model.name": tiny_model, "model.window_tokens": 64}
+        if choice.get("model.variant") in ("bert", "pretrained")
+        else {}
+    )
     config = load_config("rsln_tiny", {**SMALL, **choice, **encoder, "reinforce.warm_epochs": 0, "model.dropout": 0})
     settings = from_config(Settings, config)
     task, key = RSLNTask(settings, start(settings)), jax.random.key(0)

@@ -6,12 +6,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import nnx
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Float
 
 from docjax.devices import Compute
 from docjax.encoders.config import EncoderConfig, RelativePositions
 from docjax.encoders.dropout import RowKeys, branch, dropout
 from docjax.encoders.layers import Dense, product
+from docjax.encoders.layout import Layout
 
 # Relative positions projected to "key" (content to position) and "query" (position to content).
 # From the middle row, row r is for a token r places after the one whose content is multiplied.
@@ -34,11 +35,24 @@ def _middle(table: Float[Array, "heads rows depth"], length: int) -> Float[Array
     return table[:, centre - length : centre + length]
 
 
+@jax.custom_vjp
 def _skew(scores: Float[Array, "batch length offsets"]) -> Float[Array, "batch length length"]:
     """result[i, j] = scores[i, length + j - i], by reshaping where a gather would be slow."""
     batch, length, offsets = scores.shape
     shifted = scores.reshape(batch, -1)[:, length : length + length * (offsets - 1)]
     return shifted.reshape(batch, length, offsets - 1)[..., :length]
+
+
+def _unskew(_: None, cotangent: Float[Array, "batch length length"]) -> tuple[Array]:
+    """A reshape likewise. JAX's own rule pads twice within one loop, which costs more than attention's products."""
+    batch, length, _size = cotangent.shape
+    zeros = jnp.zeros_like(cotangent)
+    padded = jnp.concatenate([zeros, cotangent], -1).reshape(batch, -1)
+    shifted = jnp.concatenate([padded, zeros[:, 0]], -1)
+    return (shifted.reshape(batch, length, -1)[..., : 2 * length],)
+
+
+_skew.defvjp(lambda scores: (_skew(scores), None), _unskew)
 
 
 class SelfAttention(nnx.Module):
@@ -72,14 +86,14 @@ class SelfAttention(nnx.Module):
 
     def __call__(
         self,
-        attending: Float[Array, "batch queries width"],
-        hidden: Float[Array, "batch length width"],
-        mask: Bool[Array, "batch length"],
+        hidden: Float[Array, "slots width"],
+        layout: Layout,
         positions: Positions,
         keys: RowKeys,
-    ) -> Float[Array, "batch queries width"]:
-        """`attending` is all of `hidden`, or its first token."""
-        config, dtype = self.config, self.compute.attention
+        first_only: bool,
+    ) -> Float[Array, "queries width"]:
+        """For every slot, or for each sequence's first token only."""
+        config, dtype, mask = self.config, self.compute.attention, layout.mask
 
         def attend(head: Any) -> Array:
             index, query, key, value, tables = head
@@ -91,11 +105,13 @@ class SelfAttention(nnx.Module):
             kept = dropout(weights, config.attention_dropout, branch(keys, index))
             return product("bqk,bkd->bqd", kept, value, dtype) / weights.sum(-1, keepdims=True)
 
-        projected = self.query(attending), self.key(hidden), self.value(hidden)
-        tables = {role: _middle(table, hidden.shape[1]) for role, table in positions.items()}
+        query = self.query(layout.firsts(hidden))[:, None] if first_only else layout.padded(self.query(hidden))
+        projected = query, layout.padded(self.key(hidden)), layout.padded(self.value(hidden))
+        tables = {role: _middle(table, mask.shape[1]) for role, table in positions.items()}
         heads = jnp.arange(config.heads), *map(self._by_head, projected), tables
         context = jax.lax.map(attend, heads) if self.compute.head_by_head else jax.vmap(attend)(heads)
-        return self.output(jnp.moveaxis(context, 0, -2).reshape(attending.shape))
+        context = jnp.moveaxis(context, 0, -2).reshape(query.shape)
+        return self.output(context[:, 0] if first_only else layout.packed(context))
 
     def _by_head(self, values: Float[Array, "*rows width"]) -> Float[Array, "heads *rows depth"]:
         heads = values.astype(self.compute.attention).reshape(*values.shape[:-1], self.config.heads, -1)

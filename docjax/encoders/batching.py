@@ -1,11 +1,14 @@
 """Ragged token sequences into a few fixed shapes."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from docjax.encoders.layout import Layout
 
 
 class TokenSequence(NamedTuple):
@@ -14,35 +17,57 @@ class TokenSequence(NamedTuple):
 
 
 class TokenBatch(NamedTuple):
-    ids: Any  # [batch, length]
-    lengths: Any  # [batch]; 0 in a row that is only padding.
-    second_start: Any  # [batch]
+    """The devices' shares follow each other along every first axis."""
+
+    ids: Any  # [slots]
+    types: Any  # [slots]
+    layout: Layout
 
 
-def pad(sequences: Sequence[TokenSequence], rows: int, length: int) -> TokenBatch:
-    batch = TokenBatch(np.zeros((rows, length), np.int32), np.zeros(rows, np.int32), np.zeros(rows, np.int32))
-    for row, (ids, second_start) in enumerate(sequences):
-        batch.ids[row, : len(ids)] = ids
-        batch.lengths[row], batch.second_start[row] = len(ids), second_start
-    return batch
+class Shape(NamedTuple):
+    """Of one device's share."""
+
+    rows: int
+    length: int
+    slots: int
 
 
-def pad_rows(rows: int, *arrays: np.ndarray) -> list[np.ndarray]:
-    """With zeros after their last rows."""
-    return [np.pad(array, [(0, rows - len(array))] + [(0, 0)] * (array.ndim - 1)) for array in arrays]
+def lay_out(shares: Sequence[Sequence[TokenSequence]], shape: Shape) -> TokenBatch:
+    ids, types = np.zeros((2, len(shares), shape.slots), np.int32)
+    places = np.full((len(shares), shape.slots), -1, np.int32)
+    slots = np.full((len(shares), shape.rows, shape.length), -1, np.int32)
+    for device, sequences in enumerate(shares):
+        start = 0
+        for row, sequence in enumerate(sequences):
+            positions = np.arange(len(sequence.ids))
+            own = slice(start, start + len(positions))
+            ids[device, own], types[device, own] = sequence.ids, positions >= sequence.second_start
+            places[device, own], slots[device, row, : len(positions)] = (
+                row * shape.length + positions,
+                start + positions,
+            )
+            start = own.stop
+    return TokenBatch(ids.ravel(), types.ravel(), Layout(slots.reshape(-1, shape.length), places.ravel()))
+
+
+def by_row(values: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    """Each row's entry of `values`, and zeros for a row that is only padding."""
+    chosen = values[owners]
+    chosen[owners < 0] = 0
+    return chosen
 
 
 @dataclass(frozen=True)
 class Buckets:
     """The shapes that batches take.
 
-    A sequence's padded length depends on itself alone. Its sums therefore run in nearly the same order in any
-    company, which matters because bfloat16 rounding magnifies a change of order.
+    In prediction, a sequence's padded length depends on itself alone. Its sums therefore run in nearly the same
+    order in any company, which matters because bfloat16 rounding magnifies a change of order.
     """
 
     step: int  # Lengths are multiples of this, and of a coarser step when long.
     tokens: int  # In a full batch, for each device.
-    shrink: int  # Each batch size for what is left over is this many times smaller than the last; 1 pads instead.
+    shrink: int  # Each batch size for what is left over is this many times smaller. At 1, shorter sequences fill up.
 
     @classmethod
     def for_platform(cls, platform: str) -> "Buckets":
@@ -51,24 +76,44 @@ class Buckets:
     @classmethod
     def for_training(cls, platform: str, tokens: int) -> "Buckets":
         """Fewer shapes, since a backward pass takes long to compile. `tokens` of 0 suits the platform."""
-        return cls(64, tokens or (512 if platform == "cpu" else 4096), 1)
-
-    def length(self, tokens: int, limit: int) -> int:
-        step = max(self.step, 32) if tokens > 192 else self.step
-        return max(tokens, min(-(-tokens // step) * step, limit))
+        return cls(32, tokens or 640, 1) if platform == "cpu" else cls(64, tokens or 4096, 1)
 
     def batches(
         self, sequences: Sequence[TokenSequence], limit: int, devices: int
-    ) -> Iterator[tuple[list[int], TokenBatch]]:
-        """Each batch, with the places in `sequences` of its rows."""
-        by_length = defaultdict(list)
-        for place, sequence in enumerate(sequences):
-            by_length[self.length(len(sequence.ids), limit)].append(place)
-        for length, places in sorted(by_length.items(), reverse=True):
-            rows, done = max(self.tokens // length, 1), 0
-            while done < len(places):
-                while rows > 1 and self.shrink > 1 and len(places) - done < 0.85 * rows * devices:
-                    rows = max(rows // self.shrink, 1)
-                chosen = places[done : done + rows * devices]
-                done += len(chosen)
-                yield chosen, pad([sequences[place] for place in chosen], rows * devices, length)
+    ) -> Iterator[tuple[np.ndarray, TokenBatch]]:
+        """Each batch, with the place in `sequences` of each of its rows: -1 for one that is only padding."""
+        buckets = defaultdict[int, list[tuple[int, int]]](list)
+        for size, place in sorted((len(sequence.ids), place) for place, sequence in enumerate(sequences)):
+            buckets[0 if self.shrink == 1 else self._length(size, limit)].append((size, place))
+        for waiting in reversed(buckets.values()):
+            while waiting:
+                shape = self._shape(self._length(waiting[-1][0], limit), len(waiting) / devices)
+                shares = [_take_share(waiting, shape) for _ in range(devices)]
+                owners = np.array([share + [-1] * (shape.rows - len(share)) for share in shares]).ravel()
+                yield owners, lay_out([[sequences[place] for place in share] for share in shares], shape)
+
+    def _step(self, tokens: int) -> int:
+        return self.step * (2 if tokens > 192 and self.step < 64 else 1)
+
+    def _length(self, tokens: int, limit: int) -> int:
+        step = self._step(tokens)
+        return max(tokens, min(-(-max(tokens, 64 if self.shrink == 1 else 1) // step) * step, limit))
+
+    def _shape(self, length: int, waiting: float) -> Shape:
+        typical = length - min(self._step(length), length) * 7 // 16
+        rows = max(self.tokens // typical, 1)
+        while rows > 1 and self.shrink > 1 and waiting < 0.8 * rows:
+            rows = max(rows // self.shrink, 1)
+        return Shape(rows, length, max(rows * typical, length))
+
+
+def _take_share(waiting: list[tuple[int, int]], shape: Shape) -> list[int]:
+    """Removes from sorted (size, place) pairs the longest, and then what fills the rows and the slots best."""
+    share, room = list[int](), shape.slots
+    while waiting and len(share) < shape.rows and waiting[0][0] <= room:
+        spare = room - sum(size for size, _ in waiting[: shape.rows - len(share) - 1]) if share else room
+        most = spare if spare >= waiting[0][0] else room
+        size, place = waiting.pop(bisect_left(waiting, (most + 1,)) - 1)
+        share.append(place)
+        room -= size
+    return share

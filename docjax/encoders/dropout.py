@@ -9,8 +9,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int, UInt32
 
+from docjax.encoders.layout import Layout
+
 # None turns dropout off.
-RowKeys = UInt32[Array, "batch"] | None
+RowKeys = UInt32[Array, "_"] | None
 
 
 def row_keys(key: Array, names: Int[Array, "batch parts"]) -> UInt32[Array, "batch"]:
@@ -19,6 +21,11 @@ def row_keys(key: Array, names: Int[Array, "batch parts"]) -> UInt32[Array, "bat
     for part in names.T:
         keys = _mix(keys, part)
     return keys
+
+
+def token_keys(keys: RowKeys, layout: Layout) -> RowKeys:
+    """A key for each slot, from its sequence's key and its position there."""
+    return None if keys is None else _mix(keys[layout.rows], layout.positions)
 
 
 def branch(keys: RowKeys, index: int | Array) -> RowKeys:

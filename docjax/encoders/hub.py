@@ -6,6 +6,7 @@ from pathlib import Path
 
 from docjax.errors import HubError, InputError
 
+NLI_ENCODER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"  # What both shipped models adapt.
 WEIGHTS = "model.safetensors"
 _WEIGHTS_INDEX = "model.safetensors.index.json"
 TOKENIZER_FILES = ("tokenizer.json", "vocab.txt", "vocab.json", "spm.model", "sentencepiece.bpe.model")
@@ -13,7 +14,7 @@ _WANTED = [WEIGHTS, "fusion.safetensors", "model-*.safetensors", "*.json", "merg
 _UNWANTED = ["onnx/*", "openvino/*", "coreml/*", "runs/*", "checkpoint-*"]
 
 
-def locate(model: str | Path) -> Path:
+def locate(model: str | Path, revision: str | None = None) -> Path:
     """The folder that holds `model`. A model that was fetched before needs no network."""
     folder = Path(model).expanduser()
     if model and folder.is_dir():
@@ -26,7 +27,7 @@ def locate(model: str | Path) -> Path:
 
     def snapshot(*, offline: bool) -> Path:
         wanted = {"allow_patterns": _WANTED, "ignore_patterns": _UNWANTED, "local_files_only": offline}
-        return Path(snapshot_download(str(model), **wanted))  # type: ignore[call-overload]
+        return Path(snapshot_download(str(model), revision=revision, **wanted))  # type: ignore[call-overload]
 
     try:
         with suppress(OSError):

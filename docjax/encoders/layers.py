@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -29,9 +29,12 @@ def _product_backward(axes: str, dtype: str, operands: Any, cotangent: Array) ->
     # JAX's own rule would multiply a float32 cotangent, at float32's speed.
     left, right = operands
     first, second, result = axes.replace("->", ",").split(",")
-    return (
-        product(f"{result},{second}->{first}", cotangent, right, dtype).astype(left.dtype),
-        product(f"{result},{first}->{second}", cotangent, left, dtype).astype(right.dtype),
+    if cotangent.size > left.size:  # A CPU transposes the first operand, which had better be the smaller.
+        of_right = product(f"{first},{result}->{second}", left, cotangent, dtype)
+    else:
+        of_right = product(f"{result},{first}->{second}", cotangent, left, dtype)
+    return product(f"{result},{second}->{first}", cotangent, right, dtype).astype(left.dtype), of_right.astype(
+        right.dtype
     )
 
 
@@ -58,6 +61,14 @@ def activation(name: str) -> Callable[[Array], Array]:
     return _ACTIVATIONS[name]
 
 
+class LowRank(NamedTuple):
+    """The kernel `frozen + up @ down`. Kept apart, it spares training the gradient of a whole kernel."""
+
+    frozen: Any
+    down: Any
+    up: Any
+
+
 class Dense(nnx.Module):
     """The kernel keeps PyTorch's layout: it multiplies as fast, and loads without a transpose."""
 
@@ -67,9 +78,13 @@ class Dense(nnx.Module):
         self.products = products
 
     def __call__(self, values: Float[Array, "*rows width"]) -> Float[Array, "*rows outputs"]:
-        rows = values.reshape(-1, values.shape[-1])
-        projected = product("bw,ow->bo", rows, self.kernel.get_value(), self.products)
+        projected = self._times(values.reshape(-1, values.shape[-1]), self.kernel.get_value())
         return (projected + self.bias.get_value()[None]).reshape(*values.shape[:-1], -1)
+
+    def _times(self, rows: Array, kernel: Any) -> Array:
+        if isinstance(kernel, LowRank):
+            return self._times(rows, kernel.frozen) + self._times(self._times(rows, kernel.down), kernel.up)
+        return product("bw,ow->bo", rows, kernel, self.products)
 
 
 class Norm(nnx.Module):

@@ -5,15 +5,18 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from flax import nnx
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Float
 
 from docjax.devices import Compute
 from docjax.encoders.attention import Positions, SelfAttention
 from docjax.encoders.batching import TokenBatch
 from docjax.encoders.config import EncoderConfig
-from docjax.encoders.dropout import RowKeys, branch, dropout
+from docjax.encoders.dropout import RowKeys, branch, dropout, token_keys
 from docjax.encoders.layers import Dense, Norm, activation, product
+from docjax.encoders.layout import Layout
 from docjax.parameters import placeholder
+
+TOKENS = "tokens"  # The pooling that pools nothing.
 
 
 class Embeddings(nnx.Module):
@@ -26,21 +29,20 @@ class Embeddings(nnx.Module):
             self.types = placeholder(config.token_types, config.width)
         self.norm = Norm(config.width, config.epsilon)
 
-    def __call__(
-        self, tokens: TokenBatch, keys: RowKeys = None
-    ) -> tuple[Float[Array, "batch length width"], Bool[Array, "batch length"]]:
-        config, length = self.config, tokens.ids.shape[1]
+    def __call__(self, tokens: TokenBatch, keys: RowKeys = None) -> Float[Array, "slots width"]:
+        config, layout, length = self.config, tokens.layout, tokens.layout.slots.shape[1]
         if length > config.max_length:  # JAX would clamp the position instead of raising.
             raise ValueError(f"received {length} tokens, and this encoder reads at most {config.max_length}")
-        places = jnp.arange(length)[None]
-        hidden = jnp.take(self.words.get_value(), tokens.ids, axis=0).astype(jnp.float32)
+
+        def look_up(table: nnx.Param, rows: Array) -> Array:
+            return jnp.take(table.get_value(), rows, axis=0).astype(jnp.float32)
+
+        hidden = look_up(self.words, tokens.ids)
         if config.absolute_positions:
-            first = config.first_position
-            hidden += self.positions.get_value()[None, first : first + length].astype(jnp.float32)
+            hidden += look_up(self.positions, config.first_position + layout.positions)
         if config.token_types:
-            types = jnp.where(places >= tokens.second_start[:, None], min(1, config.token_types - 1), 0)
-            hidden += jnp.take(self.types.get_value(), types, axis=0).astype(jnp.float32)
-        return dropout(self.norm(hidden), config.dropout, keys), places < tokens.lengths[:, None]
+            hidden += look_up(self.types, jnp.minimum(tokens.types, config.token_types - 1))
+        return dropout(self.norm(hidden), config.dropout, token_keys(keys, layout))
 
 
 class RelativeTable(nnx.Module):
@@ -64,13 +66,14 @@ class Convolution(nnx.Module):
         self.norm = Norm(config.width, config.epsilon)
         self.activation = activation(config.convolution_activation)
 
-    def __call__(self, output: Array, embedded: Array, mask: Array, keys: RowKeys) -> Array:
-        size, queries = self.config.convolution_size, output.shape[1]
-        padded = jnp.pad(jnp.where(mask[..., None], embedded, 0), ((0, 0), (size // 2, size // 2), (0, 0)))
-        taps = jnp.stack([padded[:, tap : tap + queries] for tap in range(size)], -1)
+    def __call__(self, output: Array, embedded: Array, layout: Layout, keys: RowKeys, first_only: bool) -> Array:
+        size, queries = self.config.convolution_size, 1 if first_only else layout.slots.shape[1]
+        rows = jnp.where(layout.mask[..., None], layout.padded(embedded), 0)
+        rows = jnp.pad(rows, ((0, 0), (size // 2, size // 2), (0, 0)))
+        taps = jnp.stack([rows[:, tap : tap + queries] for tap in range(size)], -1)
         mixed = product("bqwt,owt->bqo", taps, self.kernel.get_value(), self.products)
-        mixed = dropout(mixed + self.bias.get_value()[None, None], self.config.dropout, keys)
-        return self.norm(output + self.activation(mixed))
+        mixed = (mixed[:, 0] if first_only else layout.packed(mixed)) + self.bias.get_value()[None]
+        return self.norm(output + self.activation(dropout(mixed, self.config.dropout, keys)))
 
 
 class Layer(nnx.Module):
@@ -86,29 +89,29 @@ class Layer(nnx.Module):
 
     def __call__(
         self,
-        hidden: Float[Array, "batch length width"],
-        mask: Bool[Array, "batch length"],
+        hidden: Float[Array, "slots width"],
+        layout: Layout,
         positions: Positions,
         keys: RowKeys = None,
-        first_only: bool = False,
-    ) -> Float[Array, "batch queries width"]:
-        output = hidden[:, :1] if first_only else hidden
-        attended = self.attention(output, hidden, mask, positions, branch(keys, 0))
-        output = self.attention_norm(output + dropout(attended, self.dropout, branch(keys, 1)))
+        pooling: str = TOKENS,
+    ) -> Float[Array, "outputs width"]:
+        """A vector for each slot, or pooled for each sequence. Under `cls`, no other token's output is computed."""
+        first_only = pooling == "cls"
+        output, own = (layout.firsts(hidden), keys) if first_only else (hidden, token_keys(keys, layout))
+        attended = self.attention(hidden, layout, positions, branch(keys, 0), first_only)
+        output = self.attention_norm(output + dropout(attended, self.dropout, branch(own, 1)))
         transformed = self.contract(self.activation(self.expand(output)))
-        output = self.output_norm(output + dropout(transformed, self.dropout, branch(keys, 2)))
-        return self.convolution(output, hidden, mask, branch(keys, 3)) if self.convolution else output
-
-    def pooled(self, hidden: Array, mask: Array, positions: Positions, keys: RowKeys, pooling: str) -> Array:
-        """As the last layer: one vector a sequence. Under `cls`, no other token's output is computed."""
-        if pooling == "cls":
-            return self(hidden, mask, positions, keys, first_only=True)[:, 0]
-        weights = mask[..., None].astype(jnp.float32)
-        return (self(hidden, mask, positions, keys) * weights).sum(1) / jnp.maximum(weights.sum(1), 1)
+        output = self.output_norm(output + dropout(transformed, self.dropout, branch(own, 2)))
+        if self.convolution:
+            output = self.convolution(output, hidden, layout, branch(own, 3), first_only)
+        if pooling != "mean":
+            return output
+        weights = layout.mask[..., None].astype(jnp.float32)
+        return (layout.padded(output) * weights).sum(1) / jnp.maximum(weights.sum(1), 1)
 
 
 class Encoder(nnx.Module):
-    """Token sequences to one vector each: the first token's (`cls`) or the `mean` of all."""
+    """Token sequences to the first token's vector (`cls`), the `mean` of all, or one for each slot (`tokens`)."""
 
     def __init__(self, config: EncoderConfig, compute: Compute, pooling: str = "cls") -> None:
         self.config, self.pooling = config, pooling
@@ -118,15 +121,15 @@ class Encoder(nnx.Module):
 
     def __call__(
         self, tokens: TokenBatch, keys: RowKeys = None, *, rematerialise: bool = False
-    ) -> Float[Array, "batch width"]:
-        hidden, mask = self.embeddings(tokens, branch(keys, len(self.layers)))
+    ) -> Float[Array, "outputs width"]:
+        hidden, layout = self.embeddings(tokens, branch(keys, len(self.layers))), tokens.layout
         table = self.relative() if self.relative else None
         for index, layer in enumerate(self.layers):
 
             def apply(hidden: Array, layer: Layer = layer, index: int = index) -> Any:
-                positions = layer.attention.project_positions(table, hidden.shape[1])
-                inputs = hidden, mask, positions, branch(keys, index)
-                return layer.pooled(*inputs, self.pooling) if layer is self.layers[-1] else layer(*inputs)
+                positions = layer.attention.project_positions(table, layout.slots.shape[1])
+                pooling = self.pooling if layer is self.layers[-1] else TOKENS
+                return layer(hidden, layout, positions, branch(keys, index), pooling)
 
             hidden = (jax.checkpoint(apply) if rematerialise else apply)(hidden)
         return hidden

@@ -2,15 +2,20 @@
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+import jax
+import numpy as np
 from flax import nnx
 
 from docjax.devices import Compute
 from docjax.encoders import hub
 from docjax.encoders.config import EncoderConfig
+from docjax.encoders.layers import LowRank
 from docjax.encoders.tokenizer import Tokenizer
+from docjax.encoders.tuning import attach_lora, merged
 from docjax.encoders.weights import read_weights
 from docjax.errors import InputError, naming
 from docjax.files import read_json_object
@@ -57,16 +62,23 @@ class Pretrained:
 
 
 def for_prediction(parameters: Parameters, compute: Compute) -> Parameters:
-    """Casts once what every product would cast again. The large table of words keeps its type."""
+    """Merges any LoRA, and casts once what every product would cast again. The table of words keeps its type."""
 
-    def cast(name: str, array: Any) -> Any:
+    def ready(name: str, array: Any) -> Any:
         if name.endswith("embeddings/words"):
             return array
-        multiplied = "layers/" in name and name.endswith("kernel")
-        dtype = compute.products if multiplied else "float32"
-        return array if array.dtype == dtype else array.astype(dtype)
+        if "encoder/layers/" in f"encoder/{name}" and name.endswith("kernel"):
+            return _kernel_as(array, compute.products)
+        return np.asarray(array, np.float32)
 
-    return {name: cast(name, array) for name, array in parameters.items()}
+    return {name: ready(name, array) for name, array in attach_lora(parameters).items()}
+
+
+@partial(jax.jit, static_argnums=1)
+def _kernel_as(kernel: Any, dtype: str) -> jax.Array:
+    """Compiled, since NumPy converts half-precision numbers one at a time."""
+    with jax.default_matmul_precision("highest"):
+        return (merged(kernel) if isinstance(kernel, LowRank) else kernel).astype(dtype)
 
 
 def label_names(settings: dict[str, Any]) -> tuple[str, ...]:

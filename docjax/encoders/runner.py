@@ -13,9 +13,10 @@ from jax.sharding import Mesh, PartitionSpec
 
 from docjax.devices import SPLIT, WHOLE, batch_pool, enable_compilation_cache, make_mesh, map_over_devices, place
 from docjax.encoders.batching import Buckets, TokenBatch, TokenSequence
-from docjax.encoders.model import Embeddings, Encoder, Head, Layer, RelativeTable
+from docjax.encoders.layers import Dense
+from docjax.encoders.model import TOKENS, Embeddings, Encoder, Head, Layer, RelativeTable
 from docjax.errors import NotFiniteError
-from docjax.parameters import Skeleton, split
+from docjax.parameters import Parameters, Skeleton, split
 
 
 def require_finite(outputs: np.ndarray) -> np.ndarray:
@@ -24,36 +25,37 @@ def require_finite(outputs: np.ndarray) -> np.ndarray:
     return outputs
 
 
+def without_encoder(parameters: Parameters) -> Parameters:
+    """For the rest of a network whose encoder a Runner holds."""
+    return {name: None if name.startswith("encoder/") else array for name, array in parameters.items()}
+
+
 @dataclass
 class Pending:
     """Outputs that the devices may still be working on."""
 
-    batches: list[tuple[list[int], Future[np.ndarray]]]
+    batches: list[Future[dict[int, np.ndarray]]]
     places: list[int]  # Of each submitted sequence among the distinct ones.
-    width: int
 
-    def result(self) -> np.ndarray:
-        outputs = np.empty((sum(len(rows) for rows, _ in self.batches), self.width), np.float32)
-        try:
-            for rows, future in self.batches:
-                outputs[rows] = future.result()[: len(rows)]
-        finally:
-            self.cancel()
-        return require_finite(outputs)[self.places]
+    def result(self) -> list[np.ndarray]:
+        outputs = {place: output for batch in self.batches for place, output in batch.result().items()}
+        return [outputs[place] for place in self.places]
 
-    def cancel(self) -> None:
-        for _, future in self.batches:
+    def __del__(self) -> None:
+        """Work that nobody waits for any more is not started."""
+        for future in self.batches:
             future.cancel()
 
 
 class Runner:
     """Token sequences to a row each: the head's outputs, if there is a head, and then the encoder's vector.
 
+    An encoder that pools nothing gives a row for each token instead.
     All layers share one compiled program, called once for each. A new shape thus compiles in a time
     that does not grow with depth, and the scratch memory is small enough for the allocator to reuse.
     """
 
-    def __init__(self, encoder: Encoder, head: Head | None = None) -> None:
+    def __init__(self, encoder: Encoder, head: Head | Dense | None = None) -> None:
         enable_compilation_cache()
         self._mesh = make_mesh(jax.local_devices())
         platform = self._mesh.devices[0].platform
@@ -61,36 +63,43 @@ class Runner:
         self.batch_tokens = self._buckets.tokens * self._mesh.size
         self._pool = batch_pool()
         self._max_length = encoder.config.max_length
-        self._width = (head.output.bias.shape[0] if head else 0) + encoder.config.width
+        self._by_token = encoder.pooling == TOKENS
 
         self._embed = self._stage(Embeddings.__call__, encoder.embeddings, SPLIT)
         table = self._stage(RelativeTable.__call__, encoder.relative, out=WHOLE)() if encoder.relative else None
         self._layers = []
         for layer in encoder.layers:
-            method = _last_layer(encoder.pooling) if layer is encoder.layers[-1] else Layer.__call__
+            method = _layer_call(encoder.pooling if layer is encoder.layers[-1] else TOKENS)
             stage = self._stage(method, layer, SPLIT, SPLIT, WHOLE)
             positions = {}
             if table is not None:
                 project = _compile(_project_positions, split(layer)[0], self._mesh, (WHOLE,), WHOLE)
                 positions = project(*stage.args, table)
             self._layers.append((stage, positions))
-        self._head = self._stage(Head.__call__, head, SPLIT) if head else None
+        self._head = self._stage(type(head).__call__, head, SPLIT) if head else None
 
     def __call__(self, sequences: Sequence[TokenSequence]) -> np.ndarray:
-        return self.submit(sequences).result()
+        return np.array(self.submit(sequences).result())
 
     def submit(self, sequences: Sequence[TokenSequence]) -> Pending:
         """Starts the work and returns at once. Equal sequences are read once."""
         distinct: dict[TokenSequence, int] = {}
         places = [distinct.setdefault(sequence, len(distinct)) for sequence in sequences]
         batches = self._buckets.batches(list(distinct), self._max_length, self._mesh.size)
-        return Pending([(rows, self._pool.submit(self._run, batch)) for rows, batch in batches], places, self._width)
+        return Pending([self._pool.submit(self._run, *batch) for batch in batches], places)
 
-    def _run(self, batch: TokenBatch) -> np.ndarray:
-        hidden, mask = self._embed(place(batch, self._mesh, SPLIT))
+    def _run(self, owners: np.ndarray, batch: TokenBatch) -> dict[int, np.ndarray]:
+        tokens = place(batch, self._mesh, SPLIT)
+        hidden = self._embed(tokens)
         for layer, positions in self._layers:
-            hidden = layer(hidden, mask, positions)
-        return np.concatenate(jax.device_get([self._head(hidden), hidden] if self._head else [hidden]), axis=1)
+            hidden = layer(hidden, tokens.layout, positions)
+        outputs = np.concatenate(jax.device_get([self._head(hidden), hidden] if self._head else [hidden]), axis=1)
+        rows = np.flatnonzero(owners >= 0)
+        if not self._by_token:
+            return dict(zip(owners[rows].tolist(), require_finite(outputs[rows]), strict=True))
+        lengths = (batch.layout.slots[rows] >= 0).sum(1)
+        states = np.split(require_finite(outputs[batch.layout.places >= 0]), np.cumsum(lengths)[:-1])
+        return dict(zip(owners[rows].tolist(), states, strict=True))
 
     def _stage(
         self,
@@ -118,8 +127,8 @@ def _compile(
 
 
 @cache
-def _last_layer(pooling: str) -> Callable[..., Any]:
-    return partial(Layer.pooled, keys=None, pooling=pooling)
+def _layer_call(pooling: str) -> Callable[..., Any]:
+    return partial(Layer.__call__, keys=None, pooling=pooling)
 
 
 def _project_positions(layer: Layer, table: jax.Array) -> Any:

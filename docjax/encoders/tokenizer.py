@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,10 @@ from docjax.encoders.batching import TokenSequence
 from docjax.encoders.hub import TOKENIZER_FILES
 from docjax.errors import InputError
 from docjax.files import read_text
+from docjax.text.words import foreign_words
 
 Ids = tuple[int, ...]
+_FOREIGN_SHARE = 0.1
 
 
 class Tokenizer:
@@ -81,6 +84,13 @@ class Tokenizer:
     def pair_overhead(self) -> int:
         return len(self._open) + len(self._between) + len(self._close)
 
+    @cached_property
+    def multilingual(self) -> bool:
+        """Whether it was made for scripts beyond Latin. An English vocabulary has some of their letters too."""
+        sample = range(0, self._backend.get_vocab_size(), 16)
+        pieces = self._backend.decode_batch([[id_] for id_ in sample])
+        return sum(bool(foreign_words(piece)) for piece in pieces) > _FOREIGN_SHARE * len(sample)
+
     def ids(self, text: str) -> Ids:
         """Without special tokens, even where the text spells one."""
         ids = self._backend.encode_batch_fast([text], add_special_tokens=False)[0].ids
@@ -107,6 +117,10 @@ class Tokenizer:
         front = (*self._open, *first, *self._between)
         sequence = (*front, *second, *self._close)
         return TokenSequence(sequence, len(front) if self._typed else len(sequence))
+
+    def pair_starts(self, first: int) -> tuple[int, int]:
+        """Where each text of a pair begins, if the first has so many tokens."""
+        return len(self._open), len(self._open) + first + len(self._between)
 
     def _raw(self, text: str) -> tokenizers.Encoding:
         return self._backend.encode(text, add_special_tokens=False)

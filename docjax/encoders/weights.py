@@ -105,12 +105,13 @@ def write_tensors(file: Path, tensors: Parameters) -> None:
     file.write_bytes(save(tensors, metadata={"format": "pt"}))
 
 
-def read_tensors(file: Path, placeholders: Parameters) -> Parameters:
-    """A file under our own names, which must hold exactly `placeholders`."""
+def read_tensors(file: Path, placeholders: Parameters | None = None) -> Parameters:
+    """A file under our own names, which must hold exactly `placeholders` if they are given."""
     try:
-        stored = load_file(file) if placeholders else {}
+        stored = {} if placeholders == {} else load_file(file)
     except (OSError, SafetensorError) as error:
         raise InputError(f"its {file.name} cannot be read: {error}") from None
-    if {name: array.shape for name, array in stored.items()} != {name: p.shape for name, p in placeholders.items()}:
+    shapes = {name: array.shape for name, array in stored.items()}
+    if placeholders and shapes != {name: array.shape for name, array in placeholders.items()}:
         raise InputError(f"its {file.name} does not fit its settings")
     return stored

@@ -10,10 +10,10 @@ from docjax.text.english import CONTINUING, SENTENCE_STARTERS
 from docjax.text.spans import Span, trimmed
 
 _LINE = re.compile(r"([^\r\n\f\u2029]*)(?:\r\n|[\r\n\f\u2029]|\Z)")
-_MARKER = re.compile(r"(?:(?P<heading>#{1,6})|[-*+•◦▪‣]|(?P<number>\d{1,3})[.)])[^\S\r\n]+")
+_MARKER = re.compile(r"(?:(?P<heading>#{1,6})|[-*+•◦▪‣]|\(?(?:[a-z]|[ivx]{2,4})\)|(?P<number>\d{1,3})[.)])[^\S\r\n]+")
 _STANDS_ALONE = re.compile(r"\||```|~~~|[-=*_]{3,}$|[\[\]{},]+$")
 # "Ann:", "phd a:" or a JSON key.
-_LABEL = re.compile(r"""(?:[A-Z#][\w.#'-]*(?: [A-Z\d][\w.'-]*){0,3}|\w+ \w|"[^"]{1,60}"):(?:\s|$)""")
+LABEL = re.compile(r"""(?:[A-Z#][\w.#'-]*(?: [A-Z\d][\w.'-]*){0,3}|\w+ \w|"[^"]{1,60}"):(?:\s|$)""")
 _FIRST_WORD = re.compile(r"\w*")
 _WIDEST_WRAP = 140
 
@@ -56,7 +56,7 @@ def _wraps(previous: str, line: str, width: int) -> bool:
     """Whether `line` goes on from `previous`. In doubt it does: half a sentence can say the opposite."""
     if _continues(previous):
         return True
-    if _LABEL.match(line):
+    if LABEL.match(line):
         return False
     if line[0].islower() or previous[-1] in ",:;-–—(":
         return True

@@ -1,12 +1,12 @@
 """The English word lists that splitting and retrieval use."""
 
 
-def _words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
 # Abbreviations that are also everyday words ("no", "sat", "ill") are left out: they end sentences more often.
-ABBREVIATIONS = _words(
+ABBREVIATIONS = word_set(
     """
     mr mrs ms mx dr prof rev fr hon st sr jr messrs mme gov sen rep pres gen col maj capt lt sgt cpl pvt adm
     cmdr supt det insp inc ltd co corp bros plc dept univ assn govt ave blvd rd mt ft hwy
@@ -17,21 +17,21 @@ ABBREVIATIONS = _words(
     """
 )
 # Abbreviations only when a number follows.
-NUMBERING = _words("no nos fig figs eq sec art ch chap vol p pp para ref est mar tel rs")
+NUMBERING = word_set("no nos fig figs eq sec art ch chap vol p pp para ref est mar tel rs")
 
 # Capitalised, these begin a sentence rather than a name.
-SENTENCE_STARTERS = _words(
+SENTENCE_STARTERS = word_set(
     """
     the a an he she it they we you this that these those there his her its their our my your but however
     yet in on at for after before when while if as although meanwhile then what why how
     """
 )
 # A line that ends with one of these goes on in the next.
-CONTINUING = _words(
+CONTINUING = word_set(
     """
     the a an of to in on at for by with from into as and or but nor that which who whether if than when because
     is are was were be been has have had will would not his its their our about between said says
     """
 )
 # Too common to tell one sentence from another.
-STOP_WORDS = SENTENCE_STARTERS | CONTINUING | _words("i s t do does did him them also so can may being")
+STOP_WORDS = SENTENCE_STARTERS | CONTINUING | word_set("i s t do does did him them also so can may being")

@@ -26,6 +26,9 @@ def split_by_layout(text: str) -> list[Span]:
     """Aware of paragraphs, hard wraps, markdown and Chinese stops."""
     sentences = []
     for block in blocks(text):
+        if text[block.start] == "|":  # A table's row.
+            sentences.append(block)
+            continue
         first, *rest = _cut(text, block, _FULL_WIDTH_STOP)
         sentences += [first._replace(marker=block.marker), *rest]
     return sentences

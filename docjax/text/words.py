@@ -12,6 +12,8 @@ _INVISIBLE = re.compile(f"[{INVISIBLE}\u00ad]")
 _BOLD = re.compile(r"(?<![\w*])\*\*(?=[^\s*])|(?<=[^\s*])\*\*(?![\w*])")
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Kana and Chinese characters count as a word each.
 _WORD = re.compile(rf"[{_UNSPACED}]|\d+(?:[.,]\d+)*|[^\W\d_{_UNSPACED}]+")
+_NOT_LATIN = r"[^\W\d\x00-\u036f\u1e00-\u1eff]"
+_FOREIGN = re.compile(rf"(?![\u0370-\u03ff](?!{_NOT_LATIN})){_NOT_LATIN}+")
 
 
 def plain(text: str) -> str:
@@ -29,6 +31,11 @@ def has_words(text: str) -> bool:
 
 def count_words(text: str) -> int:
     return len(_WORD.findall(text))
+
+
+def foreign_words(text: str) -> list[str]:
+    """Runs of letters that are not Latin. A lone Greek letter counts as a symbol."""
+    return [] if text.isascii() else _FOREIGN.findall(unicodedata.normalize("NFKC", text))
 
 
 def stems(text: str) -> list[str]:

@@ -41,10 +41,10 @@ class Checkpoints:
         optimizer, totals = jax.tree.unflatten(tree, [rest[str(index)] for index in range(len(rest))])
         return State(self._arrays(str(step), "parameters"), optimizer, totals)
 
-    def parameters(self, step: int) -> Parameters:
-        """The whole model at `step`, frozen part included."""
+    def parameters(self, step: int) -> tuple[Parameters, Parameters]:
+        """The model at `step`: its trained and its frozen part."""
         frozen = self._arrays(_FROZEN, "parameters") if (self._folder / _FROZEN).exists() else {}
-        return {**frozen, **self._arrays(str(step), "parameters")}
+        return self._arrays(str(step), "parameters"), frozen
 
     def save_frozen(self, frozen: Parameters) -> None:
         """Once, so that a workdir does not depend on the model that it started from."""

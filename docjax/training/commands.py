@@ -19,7 +19,8 @@ def add_commands(subcommands: Any, package: ModuleType, purpose: str) -> None:
     export = subcommands.add_parser("export", help="write a workdir's best model as a model folder")
     export.add_argument("workdir", metavar="WORKDIR")
     export.add_argument("--output", type=Path, required=True, metavar="DIR", help="a new or empty folder")
-    export.set_defaults(run=lambda flags: package.export(flags.workdir, flags.output))
+    export.add_argument("--adapter", metavar="BASE", help="write only what was trained over this hub model")
+    export.set_defaults(run=lambda flags: package.export(flags.workdir, flags.output, adapter=flags.adapter))
 
 
 def add_config_command(
@@ -34,7 +35,7 @@ def add_config_command(
         parser.add_argument("--distributed", action="store_true", help="train together with other hosts")
 
     def run(flags: Namespace) -> None:
-        _keep_freed_memory()
+        keep_freed_memory()
         from docjax.training import configs, hosts  # They import JAX.
 
         for logger in ("absl", "asyncio"):  # Through these, Orbax logs tracebacks for what it then raises.
@@ -54,7 +55,7 @@ def _report_unless_abandoned_write(unraisable: Any) -> None:
         sys.__unraisablehook__(unraisable)
 
 
-def _keep_freed_memory() -> None:
+def keep_freed_memory() -> None:
     """XLA on a CPU allocates its scratch memory on every call, and glibc would fault each page in again.
 
     This holds for the whole process, so only a command does it, and before any thread starts.

@@ -112,7 +112,7 @@ class _Run:
 
     def _evaluate(self, progress: Progress) -> Progress:
         task, step = self._task, progress.step
-        rows = task.predict(self._stepper.parameters, hosts.own_share(task.dev_size), step)
+        rows = task.predict({**task.frozen, **self._stepper.state.trainable}, hosts.own_share(task.dev_size), step)
         figures = task.score(hosts.gather_shares(rows.astype(np.float32), task.dev_size), step)
         score = figures.pop("score")
         if self._log:

@@ -4,7 +4,10 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from docjax.errors import InputError
+from docjax.records import parse_columns
 from docjax.training.sources import ReadFile, Source
+
+_SPLITS = {"train": "train", "dev": "validation"}  # What TensorFlow Datasets calls them.
 
 
 def require_at_least(settings: Any, section: str, **least: float) -> None:
@@ -24,10 +27,12 @@ def require_one_of(name: str, value: str, options: Any) -> None:
 class DataSettings:
     train: str = ""  # Files or patterns, separated by commas.
     dev: str = ""  # Picks the best model. Without it, the last is the best.
+    columns: str = ""  # Such as "label=verdict,id=key", where a field has another name.
     cache: str = ""  # Where prepared data is kept. By default, the user's cache folder.
 
     def sources(self, read: ReadFile) -> dict[str, Source]:
-        sources = {"train": Source(self.train, "train", read), "dev": Source(self.dev, "validation", read)}
+        columns = parse_columns(self.columns.split(","))
+        sources = {name: Source(getattr(self, name), split, read, columns) for name, split in _SPLITS.items()}
         return {name: source for name, source in sources.items() if source.text}
 
 

@@ -4,15 +4,15 @@ import glob
 import hashlib
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from docjax.errors import InputError
-from docjax.records import Record
+from docjax.records import Columns, Record
 
-ReadFile = Callable[[Path], Iterator[Record]]
+ReadFile = Callable[[Path, Columns], Iterator[Record]]
 _TFDS = "tfds:"
 
 
@@ -23,11 +23,12 @@ class Source:
     text: str
     default_split: str
     read: ReadFile
+    columns: Columns = field(default_factory=dict)
 
     def records(self) -> Iterator[Record]:
         if self.text.startswith(_TFDS):
             return _tfds_records(*self._dataset())
-        return (record for file in self.files() for record in self.read(file))
+        return (record for file in self.files() for record in self.read(file, self.columns))
 
     @cached_property
     def digest(self) -> str:
@@ -35,7 +36,7 @@ class Source:
         if self.text.startswith(_TFDS):
             builder, split = self._dataset()
             return f"{builder.info.full_name}@{split}"
-        hasher = hashlib.sha256()
+        hasher = hashlib.sha256(repr(sorted(self.columns.items())).encode())
         for file in self.files():
             with file.open("rb") as stream:
                 hasher.update(hashlib.file_digest(stream, "sha256").digest())

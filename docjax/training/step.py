@@ -12,6 +12,7 @@ import numpy as np
 import optax
 
 from docjax.devices import AXIS, SPLIT, WHOLE, make_mesh, map_over_devices, place, view_on
+from docjax.encoders.pretrained import for_prediction
 from docjax.parameters import Parameters
 from docjax.training.task import Sums, Task
 
@@ -76,7 +77,7 @@ class Stepper:
         self.update = map_over_devices(
             partial(update, optimizer), self._all, (WHOLE, SPLIT, WHOLE, SPLIT), (WHOLE, SPLIT, WHOLE), donate=[0, 1]
         )
-        self.state, self._frozen = place((state, task.frozen), self._local, WHOLE)
+        self.state, self._frozen = place((state, for_prediction(task.frozen, task.compute)), self._local, WHOLE)
         self._tally = map_over_devices(empty_tally, self._local, WHOLE, SPLIT)(self.state.trainable, self.state.totals)
 
     @property

@@ -8,6 +8,7 @@ import jax
 import numpy as np
 import optax
 
+from docjax.devices import Compute
 from docjax.files import digest
 from docjax.parameters import Parameters
 from docjax.training.configs import flatten
@@ -30,6 +31,7 @@ class Task(Protocol):
     description: Description
     trainable: Parameters  # Initial values.
     frozen: Parameters
+    compute: Compute
     train_size: int
     dev_size: int
     sum_names: tuple[str, ...]  # Of what `loss` reports. One is "loss".

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from etils import epath
 from filelock import FileLock, Timeout
@@ -20,6 +20,16 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 _MANIFEST = "run.json"
 _OWN_NAMES = ("checkpoints", "metrics.jsonl", "model")
+
+
+class Stored(NamedTuple):
+    files: dict[str, str]  # Those that describe the model.
+    trained: Parameters
+    frozen: Parameters
+
+    @property
+    def parameters(self) -> Parameters:
+        return self.frozen | self.trained
 
 
 class Workdir:
@@ -67,15 +77,14 @@ class Workdir:
                         self.write(f"model/{name}", text)
             yield
 
-    def best_model(self, task: str) -> tuple[dict[str, str], Parameters]:
-        """The files that describe the model, and its parameters."""
+    def best_model(self, task: str) -> Stored:
         if not self.holds_a_run():
             raise InputError(f"{self.path} is not a training workdir: it has no {_MANIFEST}")
         manifest, checkpoints = self._manifest(task), self.checkpoints()
         if (progress := checkpoints.latest()) is None:
             raise InputError(f"workdir {self.path} has no checkpoint yet")
         files = {name: (self.path / "model" / name).read_text("utf-8") for name in manifest["files"]}
-        return files, checkpoints.parameters(progress.best_step)
+        return Stored(files, *checkpoints.parameters(progress.best_step))
 
     def _start(self, description: "Description") -> None:
         if taken := [name for name in _OWN_NAMES if (self.path / name).exists()]:

@@ -11,7 +11,6 @@ from docjax.text.words import stems
 from r2f_jax.retrieval.index import postings
 
 _COVERED_WEIGHT = 0.4  # What a word still counts for, each time a pick holds it.
-_LENGTH_PENALTY = 0.2
 _REFERS_BACK = re.compile(r"\W*(?:he|she|it|they|his|her|its|their|this|these|that)\b", re.IGNORECASE)
 
 
@@ -20,8 +19,6 @@ class Coverage:
         self._sentences = sentences
         self._words = [set(stems(sentence)) for sentence in sentences]
         self._holders = postings(self._words)
-        sizes = np.array([max(len(words), 1) for words in self._words])
-        self._discount = 1 / (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * sizes / sizes.mean())
 
     def rank(self, claims: Sequence[str], k: int) -> list[list[int]]:
         return [list(islice(self._picks(claim), k)) for claim in claims]
@@ -35,7 +32,7 @@ class Coverage:
             scores = np.zeros(count)
             for word, numbers in holders.items():
                 scores[numbers] += weights[word]
-            scores *= self._discount * free
+            scores *= free
             if scores.any():
                 pick = int(scores.argmax())
             else:  # No word is shared, but a paraphrase may still be near the best pick.

@@ -14,12 +14,11 @@ import numpy as np
 from jax.sharding import Mesh
 
 from docjax.devices import SPLIT, WHOLE, Compute, batch_pool, map_over_devices
-from docjax.encoders.batching import Buckets, TokenBatch, TokenSequence, pad_rows
+from docjax.encoders.batching import Buckets, TokenBatch, TokenSequence, by_row
 from docjax.encoders.dropout import branch, row_keys
-from docjax.encoders.pretrained import for_prediction
+from docjax.encoders.tuning import attach_lora
 from docjax.parameters import Parameters, Skeleton
 from docjax.training.task import Sums
-from docjax.training.tuning import merge_lora
 from r2f_jax.fusion import Stack, stacks
 from r2f_jax.recipe import BY_LOWEST_SCORE
 from r2f_jax.storage import Model
@@ -47,7 +46,7 @@ def cross_entropy(logits: jax.Array, weights: jax.Array) -> jax.Array:
 class Objective:
     def __init__(self, model: Model, settings: Settings, compute: Compute, mesh: Mesh) -> None:
         self._skeleton: Skeleton = model.outline(compute)[0]
-        self._config, self._settings, self._compute, self._devices = model.config, settings, compute, mesh.size
+        self._config, self._settings, self._devices = model.config, settings, mesh.size
         self._by_lowest_score = model.recipe.fusion in BY_LOWEST_SCORE
         self._max_length = model.recipe.max_length
         self._buckets = Buckets.for_training(mesh.devices[0].platform, settings.train.microbatch_tokens)
@@ -56,16 +55,15 @@ class Objective:
 
     def read(self, parameters: Parameters, tokens: TokenBatch, names: jax.Array, key: jax.Array) -> Any:
         """Each sequence's logit and vector."""
-        network, keys = self._skeleton.bind(parameters), row_keys(key, names)
+        network, keys = self._skeleton.bind(attach_lora(parameters)), row_keys(key, names)
         vectors = network.encoder(tokens, branch(keys, 0), rematerialise=self._settings.train.rematerialise)
         return network.credibility(vectors, branch(keys, 1)), vectors
 
     def fused_loss(self, parameters: Parameters, batch: DocumentBatch, key: jax.Array) -> jax.Array:
-        logits = self._skeleton.bind(parameters).fuse(batch.stack, branch(row_keys(key, batch.names), 2))
+        logits = self._skeleton.bind(attach_lora(parameters)).fuse(batch.stack, branch(row_keys(key, batch.names), 2))
         return cross_entropy(logits, batch.weights)
 
     def loss(self, parameters: Parameters, totals: Sums, batch: Any, key: jax.Array) -> tuple[jax.Array, Sums]:
-        parameters = merge_lora(parameters)
         if isinstance(batch, DocumentBatch):
             loss = self.fused_loss(parameters, batch, key)
             return loss, {"loss": loss}
@@ -80,8 +78,7 @@ class Objective:
             return
         names = np.stack([np.repeat(list(examples), sizes), np.concatenate(list(map(np.arange, sizes)))], 1)
         names = names.astype(np.int32)
-        rows = np.split(np.arange(len(sequences)), np.cumsum(sizes)[:-1])
-        owned = list(zip(examples.values(), rows, strict=True))
+        owned = list(zip(examples.values(), np.split(np.arange(len(sequences)), np.cumsum(sizes)[:-1]), strict=True))
         # A document whose score is known without reading has no gradient.
         open_documents = [(own, example) for example, own in owned if len(own) and example.reading.ceiling]
         minima = [term for example, own in owned for term in self._sentence_terms(example, own)]
@@ -89,7 +86,6 @@ class Objective:
             minima += [(own, example.entailed, 1.0) for own, example in open_documents]
         fused = [] if self._by_lowest_score else open_documents
 
-        parameters = for_prediction(merge_lora(parameters), self._compute)
         needed = [own for own, *_ in minima if len(own) > 1] + [own for own, _ in fused]
         logits, vectors = self._read_all(parameters, sequences, names, np.unique(np.concatenate([[], *needed])), key)
 
@@ -100,12 +96,13 @@ class Objective:
         for places, stack in stacks([vectors[own] for own, _ in fused], roles, self._devices):
             chosen = [fused[place] for place in places]
             targets = np.eye(2, dtype=np.float32)[[int(example.entailed) for _, example in chosen]]
-            batch = DocumentBatch(stack, *pad_rows(len(stack.roles), names[[own[0] for own, _ in chosen]], targets))
+            owners = np.where((rows := np.arange(len(stack.roles))) < len(chosen), rows, -1)
+            batch = DocumentBatch(stack, by_row(names[[own[0] for own, _ in chosen]], owners), by_row(targets, owners))
             for (own, _), gradient in zip(chosen, np.asarray(self._pulls(parameters, batch, key)), strict=False):
                 pulls[own] = gradient[: len(own)]
             yield batch
         for own, tokens in self._batches(sequences, np.flatnonzero(weights.any(1) | pulls.any(1))):
-            yield SequenceBatch(tokens, *pad_rows(len(tokens.ids), names[own], weights[own], pulls[own]))
+            yield SequenceBatch(tokens, *(by_row(array, own) for array in (names, weights, pulls)))
 
     def _sentence_terms(self, example: Example, rows: np.ndarray) -> list[tuple[np.ndarray, bool, float]]:
         """A labelled sentence's rows, label and weight. A long sentence has several rows, and the lowest counts."""
@@ -123,8 +120,8 @@ class Objective:
 
         def read(batch: tuple[np.ndarray, TokenBatch]) -> None:
             own, tokens = batch
-            outputs = self._first_pass(parameters, tokens, *pad_rows(len(tokens.ids), names[own]), key)
-            logits[own], vectors[own] = (output[: len(own)] for output in jax.device_get(outputs))
+            outputs = self._first_pass(parameters, tokens, by_row(names, own), key)
+            logits[own[own >= 0]], vectors[own[own >= 0]] = (output[own >= 0] for output in jax.device_get(outputs))
 
         with batch_pool() as pool:
             list(pool.map(read, self._batches(sequences, rows.astype(int))))
@@ -132,7 +129,7 @@ class Objective:
 
     def _batches(self, sequences: Sequence[TokenSequence], rows: np.ndarray) -> Iterator[tuple[np.ndarray, TokenBatch]]:
         for places, tokens in self._buckets.batches([sequences[row] for row in rows], self._max_length, self._devices):
-            yield rows[places], tokens
+            yield np.where(places >= 0, rows[places], -1), tokens
 
     def _fusion_gradient(self, parameters: Parameters, batch: DocumentBatch, key: jax.Array) -> jax.Array:
         def loss(vectors: jax.Array) -> jax.Array:

@@ -11,6 +11,7 @@ import optax
 from ml_collections import ConfigDict
 
 from docjax.devices import Compute, make_mesh
+from docjax.encoders.tuning import partition
 from docjax.parameters import Parameters
 from docjax.training.configs import from_config
 from docjax.training.loop import fit
@@ -18,13 +19,12 @@ from docjax.training.optimizers import adamw
 from docjax.training.prepared import Prepared
 from docjax.training.sources import Source
 from docjax.training.task import describe
-from docjax.training.tuning import merge_lora, partition
 from r2f_jax.evaluation import Judgement, summarise
 from r2f_jax.reader import Reader
 from r2f_jax.results import ENTAILMENT, NOT_ENTAILMENT
 from r2f_jax.rows import read_corpus
 from r2f_jax.storage import TASK, Model
-from r2f_jax.training.examples import decode, prepare_examples
+from r2f_jax.training.examples import decode, prepare_examples, with_second_looks
 from r2f_jax.training.objective import Objective
 from r2f_jax.training.settings import Settings
 from r2f_jax.training.start import starting_model
@@ -55,7 +55,7 @@ class R2FTask:
     sum_names: tuple[str, ...] = ("loss",)
 
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._compute = settings, Compute.for_hardware(settings.train.precision)
+        self._settings, self.compute = settings, Compute.for_hardware(settings.train.precision)
         model, sources, self.splits = _load(settings)
         self.train_size, self.dev_size = len(self.splits["train"]), len(self.splits.get("dev", ()))
         self.description = describe(TASK, settings, sources, model.files(), model.parameters)
@@ -65,24 +65,24 @@ class R2FTask:
         if "fusion_means" in self.trainable:
             self.frozen["fusion_means"] = self.trainable.pop("fusion_means")
         self._model = replace(model, parameters={})
-        self.objective = Objective(model, settings, self._compute, make_mesh(jax.local_devices()))
+        self.objective = Objective(model, settings, self.compute, make_mesh(jax.local_devices()))
         self.loss = self.objective.loss
 
     def optimizer(self, total_steps: int) -> optax.GradientTransformation:
         return adamw(self._settings.train, total_steps)
 
     def microbatches(self, parameters: Parameters, examples: np.ndarray, step: int, key: jax.Array) -> Iterator[Any]:
-        decoded = {number: decode(self.splits["train"][number]) for number in examples.tolist()}
+        share, seed, rows = self._settings.second_looks, self._settings.seed, self.splits["train"]
+        decoded = {row: with_second_looks(decode(rows[row]), share, [seed, step, row]) for row in examples.tolist()}
         return self.objective.microbatches(parameters, decoded, key)
 
     def predict(self, parameters: Parameters, examples: np.ndarray, step: int) -> np.ndarray:
         """Each document's label and score."""
-        reader = Reader(replace(self._model, parameters=merge_lora(parameters)).network(self._compute))
+        reader = Reader(replace(self._model, parameters=parameters).network(self.compute), self._model.recipe)
         rows = []
         for start in range(0, len(examples), _DEV_DOCUMENTS_A_CHUNK):
             chunk = [decode(self.splits["dev"][number]) for number in examples[start : start + _DEV_DOCUMENTS_A_CHUNK]]
-            readings = [example.reading for example in chunk]
-            scores = reader.scores(readings, reader.submit(readings))
+            scores = reader.read([example.reading for example in chunk])
             rows += [(example.entailed, score.document) for example, score in zip(chunk, scores, strict=True)]
         return np.reshape(rows, (-1, 2))
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 from docjax.errors import InputError
 from docjax.training.settings import RunSettings, require_at_least, require_one_of
-from r2f_jax.recipe import BASELINES, DEFAULT_READER, Recipe
+from r2f_jax.recipe import BASELINES, Recipe
 
 
 @dataclass(frozen=True)
 class ModelSettings:
-    name: str = DEFAULT_READER  # A hub name, a model folder, a workdir, or `random:tiny`.
+    name: str = ""  # A hub name, a model folder, a workdir, or `random:tiny`. By default, the shipped reader.
     head: str = "checkpoint"  # Or `new`: the paper's one logit, for an encoder that has no NLI head.
     dropout: float = 0.1
     frozen_layers: int = 0  # From the bottom.
@@ -28,6 +28,7 @@ class Settings(RunSettings):
     recipe: Recipe = field(default_factory=Recipe)
     match_substrings: bool = False  # The paper's string match. It holds for this run, and is not saved in the model.
     sentence_weight: float = 0.0  # Of the loss on `sentence_label` or `error_spans`, beside the document's.
+    second_looks: float = 0.2  # The share of claims that are trained on with the evidence of a second look.
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -35,7 +35,7 @@ def cross_validate(config: ConfigDict, workdir: str | Path) -> dict[str, Any]:
         task, location = RSLNTask(settings, begun, np.flatnonzero(folds != fold)), str(root.path / f"fold-{fold}")
         step = fit(task, settings, location).best_step
         outcomes.append(
-            task.predict(Workdir(location).best_model(TASK)[1], np.flatnonzero(folds == fold), step, "train")
+            task.predict(Workdir(location).best_model(TASK).parameters, np.flatnonzero(folds == fold), step, "train")
         )
     scores = [score_predictions(outcome) for outcome in outcomes]
     report = {

@@ -1,6 +1,7 @@
 """Algorithm 1: CNet's cross-entropy, and after the warm start each policy's REINFORCE term as well."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import jax
@@ -8,20 +9,22 @@ import jax.numpy as jnp
 import numpy as np
 
 from docjax.devices import Compute
-from docjax.encoders.batching import Buckets, TokenBatch, pad_rows
-from docjax.encoders.dropout import branch, row_keys
+from docjax.encoders.batching import TokenBatch
+from docjax.encoders.dropout import row_keys
+from docjax.encoders.tuning import attach_lora
 from docjax.parameters import Parameters
 from docjax.training.task import Sums
 from rsln_jax import rewards
 from rsln_jax.architecture import SENTENCES, TOKENS
-from rsln_jax.baseline import concatenated
-from rsln_jax.batching import Example, Pack, pack
+from rsln_jax.batching import Example, Pack, Seat, pack
 from rsln_jax.network import Encoded, Network
 from rsln_jax.policies import Noise, draw_noise
 from rsln_jax.predictor import pack_tokens
 from rsln_jax.selection import Selection, select
 from rsln_jax.storage import Model
+from rsln_jax.training.generation import UNKNOWN
 from rsln_jax.training.settings import RUNNING_MEAN, Settings
+from rsln_jax.windows import cut, training_batches
 
 
 class Targets(NamedTuple):
@@ -29,11 +32,14 @@ class Targets(NamedTuple):
 
     names: Any  # The example's number.
     labels: Any
+    weights: Any  # In the cross-entropy.
+    related: Any  # [documents, 2]: sentences outside this range are about something else.
 
 
 class WarmBatch(NamedTuple):
     pack: Pack
     targets: Targets
+    windows: tuple[TokenBatch, Any] | None = None  # For a pretrained encoder, with the names of their dropout keys.
 
 
 class ReinforceBatch(WarmBatch):
@@ -49,40 +55,68 @@ class Actions(NamedTuple):
     kept: Any  # The sum over documents of the share that it kept.
 
 
-def _of_label(log_probabilities: jax.Array, labels: jax.Array) -> jax.Array:
+def of_label(log_probabilities: jax.Array, labels: jax.Array) -> jax.Array:
     return jnp.take_along_axis(log_probabilities, labels[:, None], 1)[:, 0]
 
 
 class Objective:
     def __init__(self, model: Model, settings: Settings, compute: Compute) -> None:
-        self._skeleton, self._settings = model.outline(compute)[0], settings
+        self._skeleton, self._settings, self._model = model.outline(compute)[0], settings, replace(model, parameters={})
         parts = ("kept", "reward", "weight")
         self.sum_names = ("loss", *(f"{unit}_{part}" for unit in settings.model.selections for part in parts))
 
     def microbatches(self, examples: Sequence[Example], targets: Targets, *, warm: bool) -> Iterator[Any]:
-        tokens = self._settings.train.microbatch_tokens or pack_tokens()
-        for seats, batch in pack(examples, self._settings.model.row_tokens, tokens, jax.local_device_count()):
+        for seats, batch, windows in self._packs(examples, targets.names):
             order = np.zeros(len(batch.events), int)  # Padding repeats the first example, and is masked.
             order[[seat.document for seat in seats]] = [seat.example for seat in seats]
-            yield (WarmBatch if warm else ReinforceBatch)(batch, Targets(*(array[order] for array in targets)))
+            yield (WarmBatch if warm else ReinforceBatch)(batch, Targets(*(array[order] for array in targets)), windows)
+
+    def _packs(self, examples: Sequence[Example], names: np.ndarray) -> Iterator[tuple[list[Seat], Pack, Any]]:
+        sizes, tokens, devices = (
+            self._model.architecture,
+            self._settings.train.microbatch_tokens,
+            jax.local_device_count(),
+        )
+        if not sizes.has_encoder:
+            yield from ((*each, None) for each in pack(examples, sizes.row_tokens, tokens or pack_tokens(), devices))
+            return
+        documents = [cut(example, self._model.tokenizer, sizes.window_tokens) for example in examples]
+        shape = sizes.row_tokens + 1, sizes.window_tokens, tokens or 3 * pack_tokens() // 16, devices
+        for seats, batch, owners, windows in training_batches(documents, *shape):
+            numbers = [place - owners.index(owner) for place, owner in enumerate(owners)]
+            yield seats, batch, (windows, np.stack([names[owners], numbers], 1).astype(np.int32))
+
+    def _encode(self, network: Any, batch: WarmBatch, names: jax.Array, key: jax.Array) -> Encoded:
+        if batch.windows is None:
+            keys = row_keys(key, names), row_keys(key, batch.targets.names[:, None])
+            return network.encode(batch.pack, keys, for_policies=isinstance(batch, ReinforceBatch))
+        windows, of_windows = batch.windows
+        states = network.encoder(windows, row_keys(key, of_windows), rematerialise=self._settings.train.rematerialise)
+        return network.encode(batch.pack, network.projection(states))
 
     def loss(self, parameters: Parameters, totals: Sums, batch: WarmBatch, key: jax.Array) -> tuple[jax.Array, Sums]:
-        network, (pack_, targets), settings = self._skeleton.bind(parameters), batch, self._settings.reinforce
-        reinforcing, owners = isinstance(batch, ReinforceBatch), pack_.owners
-        names = jnp.stack([targets.names[owners], pack_.numbers], 1)
+        network, targets, settings = (
+            self._skeleton.bind(attach_lora(parameters)),
+            batch.targets,
+            self._settings.reinforce,
+        )
+        reinforcing, owners = isinstance(batch, ReinforceBatch), batch.pack.owners
+        names = jnp.stack([targets.names[owners], batch.pack.numbers], 1)
         dropout_key, noise_key = jax.random.split(key)
-        keys = row_keys(dropout_key, names), row_keys(dropout_key, targets.names[:, None])
-        encoded = network.encode(pack_, keys, for_policies=reinforcing)
+        encoded = self._encode(network, batch, names, dropout_key)
+        pack_ = encoded.pack
 
         # Each document's sentences together weigh as much as the document.
         shares = jnp.where(owners >= 0, 1 / jnp.maximum(encoded.masks.members.sum(1), 1)[owners], 0)
-        own_fit = _of_label(network.cnet.by_sentence(encoded, encoded.masks.tokens), targets.labels[owners])
+        by_sentence = network.cnet.by_sentence(encoded, encoded.masks.tokens)
+        own_fit, (first, end) = of_label(by_sentence, targets.labels[owners]), targets.related[owners].T
+        taught = jnp.where((first <= pack_.numbers) & (pack_.numbers < end), own_fit, by_sentence[:, UNKNOWN])
 
         def episode(noise: Noise | None) -> tuple[jax.Array, dict[str, Actions]]:
             selection = Selection.everything(encoded) if noise is None else select(network, encoded, noise)
-            fit = _of_label(network.cnet(encoded, selection.rows, selection.tokens).log_probabilities, targets.labels)
+            fit = of_label(network.cnet(encoded, selection.rows, selection.tokens).log_probabilities, targets.labels)
             actions = self._actions(network, encoded, targets, selection, fit, own_fit, shares)
-            return -jnp.where(pack_.event_lengths > 0, fit, 0).sum(), actions
+            return -jnp.where(pack_.event_lengths > 0, targets.weights * fit, 0).sum(), actions
 
         if reinforcing:
             # CNet also learns from the selection that prediction would make: samples alone do not prepare it for that.
@@ -94,7 +128,7 @@ class Objective:
         else:
             loss, by_policy = episode(None)
         sums = dict.fromkeys(self.sum_names, jnp.zeros(())) | {"loss": loss}
-        objective = loss - settings.sentence_loss * (shares * own_fit).sum()
+        objective = loss - settings.sentence_loss * (targets.weights[owners] * shares * taught).sum()
         for unit, actions in by_policy.items():
             if settings.baseline == RUNNING_MEAN:
                 baselines = rewards.running_mean(totals[f"{unit}_reward"], totals[f"{unit}_weight"])
@@ -124,7 +158,7 @@ class Objective:
                 earned -= settings.entropy * log_probability
                 weights, share = offered, (shares * kept).sum()
             elif unit == TOKENS:
-                row_fit = _of_label(network.cnet.by_sentence(encoded, selection.tokens), targets.labels[owners])
+                row_fit = of_label(network.cnet.by_sentence(encoded, selection.tokens), targets.labels[owners])
                 earned = rewards.size_penalised(row_fit, selection.tokens, encoded.masks.tokens, settings.token_penalty)
                 log_probability = jnp.where(offered, log_probability, 0).sum(1)
                 weights, share = (
@@ -136,33 +170,3 @@ class Objective:
                 weights, share = offered.any(1), rewards.kept_share(kept, offered).sum()
             by_policy[unit] = Actions(log_probability, earned, weights.astype(jnp.float32), share)
         return by_policy
-
-
-class BaselineObjective:
-    """BERT-B's plain cross-entropy."""
-
-    sum_names: tuple[str, ...] = ("loss",)
-
-    def __init__(self, model: Model, settings: Settings, compute: Compute) -> None:
-        self._skeleton, self._tokenizer, self._limit = (
-            model.outline(compute)[0],
-            model.tokenizer,
-            model.encoder.max_length,
-        )
-        self._buckets = Buckets.for_training(jax.default_backend(), settings.train.microbatch_tokens)
-        self._rematerialise = settings.train.rematerialise
-
-    def microbatches(self, examples: Sequence[Example], targets: Targets, *, warm: bool) -> Iterator[Any]:
-        sequences = [concatenated(example, self._tokenizer, self._limit)[0] for example in examples]
-        for places, tokens in self._buckets.batches(sequences, self._limit, jax.local_device_count()):
-            yield tokens, Targets(*pad_rows(len(tokens.ids), *(array[places] for array in targets)))
-
-    def loss(
-        self, parameters: Parameters, totals: Sums, batch: tuple[TokenBatch, Targets], key: jax.Array
-    ) -> tuple[jax.Array, Sums]:
-        network, (tokens, targets) = self._skeleton.bind(parameters), batch
-        keys = row_keys(key, targets.names[:, None])
-        vectors = network.encoder(tokens, branch(keys, 0), rematerialise=self._rematerialise)
-        fit = _of_label(jax.nn.log_softmax(network.head(vectors, branch(keys, 1))), targets.labels)
-        loss = -jnp.where(tokens.lengths > 0, fit, 0).sum()
-        return loss, {"loss": loss}

@@ -11,19 +11,23 @@ import optax
 from ml_collections import ConfigDict
 
 from docjax.devices import Compute
+from docjax.encoders.tuning import partition
 from docjax.files import digest
-from docjax.metrics import classification
 from docjax.parameters import Parameters
 from docjax.training.configs import from_config
 from docjax.training.loop import fit
 from docjax.training.optimizers import adamw, clip, in_phases
 from docjax.training.task import describe
 from rsln_jax.architecture import BERT, LEARNED
+from rsln_jax.batching import Example
+from rsln_jax.evaluation import summarise
 from rsln_jax.predictor import make_predictor
-from rsln_jax.results import LABELS, SCORED_LABELS
+from rsln_jax.results import LABELS
 from rsln_jax.storage import TASK
+from rsln_jax.training.baseline import BaselineObjective
 from rsln_jax.training.disguise import Disguise
-from rsln_jax.training.objective import BaselineObjective, Objective, Targets
+from rsln_jax.training.generation import Lessons
+from rsln_jax.training.objective import Objective, Targets
 from rsln_jax.training.settings import Settings
 from rsln_jax.training.start import Start, decode, start
 
@@ -36,8 +40,7 @@ def train(config: ConfigDict, workdir: str | Path) -> dict[str, Any]:
 
 def score_predictions(predictions: np.ndarray) -> dict[str, Any]:
     """From rows of a gold and a predicted label's number."""
-    gold, predicted = ([LABELS[int(number)] for number in column] for column in predictions.T[:2])
-    return classification(gold, predicted, SCORED_LABELS)
+    return summarise([(LABELS[int(gold)], LABELS[int(predicted)]) for gold, predicted, _ in predictions])
 
 
 class RSLNTask:
@@ -45,23 +48,33 @@ class RSLNTask:
         """`subset` says which training rows to use, if not all."""
         self._settings, (model, sources, self.splits) = settings, begun
         self._subset = np.arange(len(self.splits["train"])) if subset is None else subset
-        self.train_size, self.dev_size = len(self._subset), len(self.splits.get("dev", ()))
+        sizes, reinforce, rows = settings.model, settings.reinforce, self._subset.tolist()
+
+        def labelled(number: int) -> tuple[Example, int]:
+            return decode(self.splits["train"][rows[number]])
+
+        self._lessons = Lessons(labelled, len(rows), settings.generate, model.architecture, model.tokenizer)
+        self.train_size, self.dev_size = len(self._lessons), len(self.splits.get("dev", ()))
         self.description = describe(TASK, settings, sources, model.files(), model.parameters)
         self.description.identity["rows used"] = digest(self._subset)
 
-        sizes, reinforce = settings.model, settings.reinforce
         self.trainable, self.frozen = dict(model.parameters), dict[str, Any]()
-        if not (sizes.variant == BERT or sizes.name == LEARNED or sizes.train_embeddings):
+        if sizes.has_encoder:
+            self.trainable, self.frozen = partition(
+                model.parameters, sizes.frozen_layers, sizes.lora_rank, settings.seed
+            )
+        elif not (sizes.name == LEARNED or sizes.train_embeddings):
             self.frozen["input/words"] = self.trainable.pop("input/words")
         self._model = replace(model, parameters={})
-        self._disguise = Disguise(
-            (decode(self.splits["train"][row])[0] for row in self._subset.tolist()), settings.swap_rare
-        )
+        self._disguise = Disguise((labelled(number)[0] for number in range(len(rows))), settings.swap_rare)
+        counts = np.bincount([labelled(number)[1] for number in range(len(rows))])
+        weights = np.maximum(counts, 1) ** -settings.balance
+        self._label_weights = weights / np.average(weights, weights=counts)
         warm_steps = reinforce.warm_steps or reinforce.warm_epochs * settings.train.steps_an_epoch(self.train_size)
         self._warm_steps = warm_steps if sizes.selections else None  # With no policy, there is no second phase.
 
-        kind = BaselineObjective if sizes.variant == BERT else Objective
-        self.objective = kind(model, settings, Compute.for_hardware(settings.train.precision))
+        self.compute = Compute.for_hardware(settings.train.precision)
+        self.objective = (BaselineObjective if sizes.variant == BERT else Objective)(model, settings, self.compute)
         self.loss, self.sum_names = self.objective.loss, self.objective.sum_names
 
     def optimizer(self, total_steps: int) -> optax.GradientTransformation:
@@ -72,16 +85,21 @@ class RSLNTask:
             second = optax.chain(clip(settings), optax.sgd(rate))
         else:
             second = adamw(replace(settings, learning_rate=rate), total_steps - self._warm_steps)
-        return in_phases(adamw(settings, self._warm_steps), self._warm_steps, second)
+        return in_phases(adamw(settings, total_steps), self._warm_steps, second)
 
     def microbatches(self, parameters: Parameters, examples: np.ndarray, step: int, key: jax.Array) -> Iterator[Any]:
-        decoded = [decode(self.splits["train"][row]) for row in self._subset[examples]]
-        labels = np.array([label for _, label in decoded], np.int32)
-        targets = Targets(examples.astype(np.int32), labels)
-        warm = self._warm_steps is None or step <= self._warm_steps
-        named = zip(decoded, examples.tolist(), strict=True)
-        disguised = [self._disguise(example, [self._settings.seed, step, name]) for (example, _), name in named]
-        return self.objective.microbatches(disguised, targets, warm=warm)
+        seeds = [[self._settings.seed, step, name] for name in examples.tolist()]
+        lessons = [self._lessons.draw(seed[-1], [*seed, 1]) for seed in seeds]
+        targets = Targets(
+            examples.astype(np.int32),
+            np.array([each.label for each in lessons], np.int32),
+            np.array([1 if each.generated else self._label_weights[each.label] for each in lessons], np.float32),
+            np.array([each.related for each in lessons], np.int32).reshape(-1, 2),
+        )
+        disguised = [self._disguise(each.example, seed) for each, seed in zip(lessons, seeds, strict=True)]
+        return self.objective.microbatches(
+            disguised, targets, warm=self._warm_steps is None or step <= self._warm_steps
+        )
 
     def predict(self, parameters: Parameters, examples: np.ndarray, step: int, split: str = "dev") -> np.ndarray:
         """Each document's label, the predicted one, and the share of its tokens that were kept."""

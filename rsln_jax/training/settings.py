@@ -29,10 +29,25 @@ class ReinforceSettings:
 
 
 @dataclass(frozen=True)
+class GenerationSettings:
+    """Shares of the number of labelled rows."""
+
+    unrelated: float = 0.0  # Added rows of an event and another story's document, labelled Uu.
+    worded: float = 0.0  # Added rows of an event inside an English sentence that asserts, denies or hedges it.
+    prefixed: float = 0.0  # Rows that get a few unrelated sentences in front.
+    most_windows: int = 0  # In training, an encoder reads from one to this many of a row's windows. 0 reads all.
+
+    def __post_init__(self) -> None:
+        require_at_least(self, "generate")
+
+
+@dataclass(frozen=True)
 class Settings(RunSettings):
     model: Architecture = field(default_factory=Architecture)
     reinforce: ReinforceSettings = field(default_factory=ReinforceSettings)
+    generate: GenerationSettings = field(default_factory=GenerationSettings)
     swap_rare: float = 0.0  # In training, swaps the tokens that occur with less than this share of the events.
+    balance: float = 0.0  # A label weighs its frequency to the power of minus this. At 1, all labels count alike.
     folds: int = 10  # For cross-validation.
 
     def __post_init__(self) -> None:

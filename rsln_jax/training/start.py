@@ -36,10 +36,14 @@ class Start(NamedTuple):
 
 def start(settings: Settings) -> Start:
     sources = settings.data.sources(read_corpus)
-    model = _bert(settings) if settings.model.variant == BERT else _rsln(settings, sources["train"])
-    own, sizes = Path(rsln_jax.__file__).parent, settings.model
-    code = code_of(*(own / name for name in ("corpora.py", "dlef.py", "planning.py", "training/start.py")))
-    shaping = [str((sizes.joined, sizes.variant == BERT, sizes.row_tokens)), model.tokenizer.to_json(), code]
+    model = _over_encoder(settings) if settings.model.has_encoder else _rsln(settings, sources["train"])
+    own, sizes = Path(rsln_jax.__file__).parent, model.architecture
+    code = code_of(*(own / name for name in ("corpora.py", "dlef.py", "planning.py", "topic.py", "training/start.py")))
+    shaping = [
+        str((sizes.joined, sizes.has_encoder and sizes.variant, sizes.row_tokens, sizes.window_tokens)),
+        model.tokenizer.to_json(),
+        code,
+    ]
     make_encode = partial(_encoder, model.tokenizer, sizes)
     splits = {name: prepare(source, make_encode, shaping, settings.data.cache) for name, source in sources.items()}
     return Start(model, sources, splits)
@@ -77,14 +81,15 @@ def _rsln(settings: Settings, source: Source) -> Model:
     return replace(model, parameters={"input/words": table, **fresh})
 
 
-def _bert(settings: Settings) -> Model:
-    folder = locate(settings.model.name)
-    with loading(settings.model.name):
+def _over_encoder(settings: Settings) -> Model:
+    sizes, folder = settings.model, locate(settings.model.name)
+    with loading(sizes.name):
         pretrained = Pretrained.open(folder)
-        model = Model(
-            settings.model, with_dropout(pretrained.settings, settings.model.dropout), pretrained.tokenizer, {}
-        )
+        sizes = replace(sizes, window_tokens=min(sizes.window_tokens, pretrained.config.max_length))
+        model = Model(sizes, with_dropout(pretrained.settings, sizes.dropout), pretrained.tokenizer, {})
         placeholders = model.outline(Compute())[1]
-        encoder = {name: array.astype(np.float32) for name, array in pretrained.read_encoder(placeholders).items()}
-    head = initialise({name: shape for name, shape in placeholders.items() if name not in encoder}, settings.seed)
-    return replace(model, parameters=encoder | head)
+        encoder = pretrained.read_encoder(placeholders)
+    rest = {name: shape for name, shape in placeholders.items() if name not in encoder}
+    return replace(
+        model, parameters=encoder | (initialise if sizes.variant == BERT else initial_parameters)(rest, settings.seed)
+    )

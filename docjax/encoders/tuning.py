@@ -1,9 +1,11 @@
 """Which of a pretrained encoder's parameters are trained: all, the upper layers, or low-rank updates (LoRA)."""
 
 import re
+from typing import Any
 
 import numpy as np
 
+from docjax.encoders.layers import LowRank
 from docjax.parameters import Parameters
 
 _LAYER = re.compile(r"encoder/layers/(\d+)/")
@@ -28,10 +30,25 @@ def partition(parameters: Parameters, frozen_layers: int, lora_rank: int, seed: 
     return trainable, frozen
 
 
+def is_lora(name: str) -> bool:
+    return name.endswith((_DOWN, _UP))
+
+
+def attach_lora(parameters: Parameters) -> Parameters:
+    """For training: each kernel with its update beside it."""
+    return {
+        name: LowRank(array, parameters[name + _DOWN], parameters[name + _UP]) if name + _UP in parameters else array
+        for name, array in parameters.items()
+        if not is_lora(name)
+    }
+
+
+def merged(kernel: LowRank) -> Any:
+    frozen, down, up = (part.astype("float32") for part in kernel)
+    return frozen + up @ down
+
+
 def merge_lora(parameters: Parameters) -> Parameters:
-    """Plain parameters. Training merges too, so a model is used exactly as it was trained."""
-    merged = {name: array for name, array in parameters.items() if not name.endswith((_DOWN, _UP))}
-    for name in merged:
-        if name + _UP in parameters:
-            merged[name] = merged[name].astype("float32") + parameters[name + _UP] @ parameters[name + _DOWN]
-    return merged
+    """Plain parameters."""
+    attached = attach_lora(parameters)
+    return {name: merged(array) if isinstance(array, LowRank) else array for name, array in attached.items()}

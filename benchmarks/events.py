@@ -1,0 +1,84 @@
+"""RSLN: the paper's model beside itself when padded, and the pretrained one beside PyTorch reading as much."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import jax
+import numpy as np
+import workload
+from peers import TorchReader
+from timing import Table, best_size, ceiling, on_cpu, race, seconds
+
+from docjax.training.commands import keep_freed_memory
+from docjax.training.configs import from_config, load_config
+from rsln_jax import Identifier
+from rsln_jax.batching import EVENT_TOKENS, fill
+from rsln_jax.corpora import Case
+from rsln_jax.planning import plan
+from rsln_jax.predictor import compile_identify, make_predictor
+from rsln_jax.training.objective import ReinforceBatch
+from rsln_jax.training.run import RSLNTask
+from rsln_jax.training.settings import Settings
+from rsln_jax.training.start import start
+from rsln_jax.windows import cut
+
+_BATCH, _PADDED_SAMPLE = 16, 2
+
+
+def _settings(config: str, name: Any, cases: list[Case], options: workload.Options) -> Settings:
+    overrides = {"model.name": name, "data.train": options.write_events(cases), "data.cache": options.scratch}
+    return from_config(Settings, load_config(config, {**overrides, "reinforce.warm_epochs": 0}))
+
+
+def paper(options: workload.Options) -> Table:
+    """`rsln_en`. Padded, every document costs the same, so a few of the batch tell the rate."""
+    keep_freed_memory()
+    cases = workload.events(_BATCH)
+    begun = start(settings := _settings("rsln_en", "learned", cases, options))
+    model, task, key = begun.model, RSLNTask(settings, begun), jax.random.key(0)
+    examples = [plan(case, model.tokenizer, model.architecture).example for case in cases]
+    whole = [plan(case, model.tokenizer, replace(model.architecture, sentence_tokens=512)).example for case in cases]
+    rows, length = max(len(each.rows) for each in whole), max(len(row) for each in whole for row in each.rows)
+    padded = [fill(whole, [[place]], 1, rows, length, 1, EVENT_TOKENS)[1] for place in range(_PADDED_SAMPLE)]
+
+    parameters, batches = jax.device_put(task.trainable), list(task.microbatches({}, np.arange(_BATCH), 1, key))
+    gradient = jax.jit(jax.grad(lambda own, batch: task.loss(own, {}, batch, key)[0]))
+    targets, identify = jax.tree.map(lambda array: array[:1], batches[0].targets), compile_identify(model)
+    kinds = {
+        "training": (
+            lambda: jax.block_until_ready([gradient(parameters, batch) for batch in batches]),
+            lambda: jax.block_until_ready([gradient(parameters, ReinforceBatch(pack, targets)) for pack in padded]),
+            gradient.lower(parameters, batches[0]),
+        ),
+        "prediction": (
+            partial(make_predictor(model), examples),
+            lambda: jax.block_until_ready([identify(parameters, (pack,)) for pack in padded]),
+            identify.lower(parameters, (batches[0].pack,)),
+        ),
+    }
+    table, tokens = Table(), sum(len(row) for each in examples for row in each.rows) / _BATCH
+    for kind, (ours, as_padded, lowered) in kinds.items():
+        first_call, _ = seconds(ours), as_padded()
+        rates = [row["a second"] for row in race({"ours": ours, "padded": as_padded}, 1, options.repeats).values()]
+        rate, padded_rate = rates[0] * _BATCH, rates[1] * _PADDED_SAMPLE
+        work = lowered.cost_analysis()["flops"] * tokens / batches[0].pack.ids.size
+        table[kind] = {"a second": rate, "of ceiling": rate * work / ceiling(), "first call, s": first_call}
+        table[f"{kind}, padded"] = {"a second": padded_rate, "ours / this": rate / padded_rate}
+    return table
+
+
+def pretrained(options: workload.Options) -> Table:
+    cases, folder = workload.events(16 if on_cpu() else 500), options.reader("deberta-v3-base")
+    model = start(_settings("rsln_pretrained", folder, cases, options)).model
+    ours, peer = partial(Identifier(model).identify_many, cases), TorchReader(folder, "bfloat16")
+    contenders, sizes = {"identify_many": ours}, (1, 2, 4) if on_cpu() else (32, 64, 128)
+    examples = [plan(case, model.tokenizer, model.architecture).example._replace(topic=0) for case in cases]
+    for length in (model.architecture.window_tokens, model.encoder.max_length):
+        windows = [each for example in examples for each in cut(example, model.tokenizer, length).sequences]
+        windows.sort(key=lambda each: len(each.ids))
+        size = best_size(partial(peer, windows[-sizes[-1] :]), sizes)
+        contenders[f"PyTorch bfloat16, windows of {length}"] = partial(peer, windows, size)
+    first_calls = {name: seconds(work) for name, work in contenders.items()}
+    table = race(contenders, len(cases), options.repeats)
+    return {name: row | {"first call, s": first_calls[name]} for name, row in table.items()}

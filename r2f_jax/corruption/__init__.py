@@ -1,0 +1,1 @@
+"""Training rows of one claim each: real claims, minimal corruptions of them, and generated scenes."""
