@@ -7,7 +7,7 @@ from docjax.encoders.tokenizer import Tokenizer
 from docjax.errors import require_within
 from docjax.text.sentences import SPLITTERS
 from docjax.text.spans import Span
-from docjax.text.words import count_words, foreign_words, has_words, plain
+from docjax.text.words import count_words, foreign_words, has_words, in_other_language, plain
 from r2f_jax.baselines import BaselinePlanner
 from r2f_jax.claims import Claim, Look, Plans
 from r2f_jax.documents import MOST_HYPOTHESIS_SENTENCES, Document
@@ -80,14 +80,18 @@ class Planner:
         claim.looks.append(self._look(part, read, ranking if self._recipe.as_written else read, premise))
         if self._looks_further:
             claim.further.append(cache(partial(self._look_further, part, query, read, premise)))
-        # To a reader, words that it cannot read are all alike.
-        foreign = [] if self._recipe.any_script else foreign_words(part)
-        foreign = [] if foreign and self._tokenizer.multilingual else foreign
-        unread = [word.strip() for word in foreign + self._tokenizer.unknown_text(part, self._measure.ids(part))]
-        mostly_foreign = 2 * sum(map(count_words, foreign)) > count_words(part)
-        evidence = " ".join(premise.texts[number] for number in read) if unread else ""
-        if mostly_foreign or any(has_words(word) and word not in evidence for word in unread):
+        if self._cannot_read(part, [premise.texts[number] for number in read]):
             claim.known_score, claim.unreadable = 0.0, True
+
+    def _cannot_read(self, part: str, evidence: list[str]) -> bool:
+        """To a reader, words that it cannot read are all alike. A few may pass if the evidence has them too."""
+        foreign, other_language = foreign_words(part), in_other_language(part)
+        if (foreign or other_language) and (self._recipe.any_script or self._tokenizer.multilingual):
+            foreign, other_language = [], False
+        if other_language or 2 * sum(map(count_words, foreign)) > count_words(part):
+            return True
+        unread = (word.strip() for word in foreign + self._tokenizer.unknown_text(part, self._measure.ids(part)))
+        return any(has_words(word) and not any(word in text for text in evidence) for word in unread)
 
     def _look_further(self, part: str, query: str, read: list[int], premise: Premise) -> Look | None:
         assert premise.index

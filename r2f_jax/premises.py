@@ -53,7 +53,7 @@ def index_premise(
     given: Sequence[Span] | None,
 ) -> Premise:
     # The paper ranks whole sentences, and cuts off what then does not fit.
-    limit = 3 * room // 4 if recipe.as_written else min(room // 2, _WINDOW_TOKENS)
+    limit = 3 * room // 4 if recipe.as_written else min(room // 3, _WINDOW_TOKENS)
     evidence, texts, whole_sentences = list[Evidence](), list[str](), dict[str, list[int]]()
     for source, passage in enumerate(passages):
         if recipe.as_written:
@@ -63,11 +63,13 @@ def index_premise(
         for item in items:
             require_within("the premise", len(texts), MOST_PREMISE_SENTENCES, "sentences")
             first, pieces = len(texts), [(item.span, item.text)]
-            if not measure.fits(item.text, limit):
+            # A sentence with fewer characters than half the room needs no counting: it fits beside any claim.
+            short = item.text.isascii() and len(item.context) + len(item.text) + 2 < room // 2
+            if not (short or measure.fits(item.text, limit)):
                 pieces = [
                     (span, item.clean(span.content(passage))) for span in measure.windows(passage, item.span, limit)
                 ]
-            context = item.context if measure.fits(item.context, limit // 2) else ""
+            context = item.context if short or measure.fits(item.context, limit // 2) else ""
             for span, text in pieces:
                 if has_words(text):
                     evidence.append(Evidence(source, span.start, span.end, span.of(passage)))

@@ -23,7 +23,7 @@ class Recipe:
     k: int = 12  # At most this many evidence sentences a claim.
     evidence_words: int = 80  # And about this many words, or more for a long claim. 0 sets no limit.
     further_words: int = 200  # The same for a second look, which a doubtful claim gets. 0 takes none.
-    sure: float = 2.0  # The reader's logit above which a claim needs no second look.
+    sure: float = 1.0  # The reader's logit above which a claim needs no second look.
     narrow: bool = True  # Whether only the evidence that bears on the claim is shown, and not all that was read.
     any_script: bool = False  # Whether a reader with a Latin vocabulary is trusted on other scripts.
     layout: str = PREMISE_FIRST

@@ -67,9 +67,9 @@ def for_prediction(parameters: Parameters, compute: Compute) -> Parameters:
     def ready(name: str, array: Any) -> Any:
         if name.endswith("embeddings/words"):
             return array
-        if "encoder/layers/" in f"encoder/{name}" and name.endswith("kernel"):
+        if "layers/" in name and name.endswith("kernel"):
             return _kernel_as(array, compute.products)
-        return np.asarray(array, np.float32)
+        return array if array.dtype == np.float32 else array.astype(np.float32)
 
     return {name: ready(name, array) for name, array in attach_lora(parameters).items()}
 

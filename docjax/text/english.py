@@ -33,5 +33,13 @@ CONTINUING = word_set(
     is are was were be been has have had will would not his its their our about between said says
     """
 )
+# The commonest words of Dutch, French, German, Italian, Portuguese and Spanish that English lacks.
+NOT_ENGLISH = word_set(
+    """
+    het een niet zijn voor wordt werd le les une des est sont dans pas pour avec du au aux été der das und ist nicht
+    ein eine wurde sind im mit für von auf zu dem il di che è gli della sono nel não uma foi são os em com dos el
+    los las es una por para fue está del que se de la en et
+    """
+)
 # Too common to tell one sentence from another.
 STOP_WORDS = SENTENCE_STARTERS | CONTINUING | word_set("i s t do does did him them also so can may being")

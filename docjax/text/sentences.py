@@ -14,6 +14,7 @@ from docjax.text.blocks import blocks
 from docjax.text.spans import INVISIBLE, Span, trimmed
 
 _FULL_WIDTH_STOP = re.compile(r"[。！？]+[”’」』）】》]*")
+_WORD_AND_STOP = re.compile(r"([A-Za-z]{2,})\. +\w")
 _SEMICOLON = re.compile(";")
 _ODD_SPACE = re.compile(rf"[^\S ]|[{INVISIBLE}]")
 # Punkt knows only straight quotes. Each replacement keeps the length, and so the offsets.
@@ -57,11 +58,17 @@ def _cut(text: str, block: Span, stop: re.Pattern[str]) -> Iterator[Span]:
 def _punkt() -> Any:
     from nltk.tokenize import punkt  # Slow to import.
 
-    parameters = punkt.PunktParameters()
+    class Tokenizer(punkt.PunktSentenceTokenizer):
+        def text_contains_sentbreak(self, text: str) -> bool:
+            """Punkt always ends a sentence after an ordinary word, and is slow to find that out."""
+            word = _WORD_AND_STOP.match(text)
+            return bool(word and word[1].lower() not in shortened) or super().text_contains_sentbreak(text)
+
+    shortened, parameters = english.ABBREVIATIONS | english.NUMBERING, punkt.PunktParameters()
     parameters.abbrev_types = set(english.ABBREVIATIONS)
     parameters.collocations = {(word, "##number##") for word in english.NUMBERING}
     # After an initial, "A." is far more often another initial than the start of a sentence.
     parameters.sent_starters = set(english.SENTENCE_STARTERS) - {"a"}
     for word in parameters.sent_starters:
         parameters.add_ortho_context(word, punkt._ORTHO_MID_LC)
-    return punkt.PunktSentenceTokenizer(parameters)
+    return Tokenizer(parameters)

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
 
-from docjax.text.english import STOP_WORDS
+from docjax.text.english import NOT_ENGLISH, STOP_WORDS
 from docjax.text.spans import INVISIBLE
 
 _INVISIBLE = re.compile(f"[{INVISIBLE}\u00ad]")
@@ -36,6 +36,12 @@ def count_words(text: str) -> int:
 def foreign_words(text: str) -> list[str]:
     """Runs of letters that are not Latin. A lone Greek letter counts as a symbol."""
     return [] if text.isascii() else _FOREIGN.findall(unicodedata.normalize("NFKC", text))
+
+
+def in_other_language(text: str) -> bool:
+    """Whether its small words show that Latin letters are not spelling English. A name or two do not."""
+    words = set((text[:1].lower() + text[1:]).split())
+    return len(words & NOT_ENGLISH) >= 3 + len(words & STOP_WORDS - {"a", "in"})
 
 
 def stems(text: str) -> list[str]:

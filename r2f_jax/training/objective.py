@@ -16,6 +16,7 @@ from jax.sharding import Mesh
 from docjax.devices import SPLIT, WHOLE, Compute, batch_pool, map_over_devices
 from docjax.encoders.batching import Buckets, TokenBatch, TokenSequence, by_row
 from docjax.encoders.dropout import branch, row_keys
+from docjax.encoders.pretrained import for_prediction
 from docjax.encoders.tuning import attach_lora
 from docjax.parameters import Parameters, Skeleton
 from docjax.training.task import Sums
@@ -46,7 +47,7 @@ def cross_entropy(logits: jax.Array, weights: jax.Array) -> jax.Array:
 class Objective:
     def __init__(self, model: Model, settings: Settings, compute: Compute, mesh: Mesh) -> None:
         self._skeleton: Skeleton = model.outline(compute)[0]
-        self._config, self._settings, self._devices = model.config, settings, mesh.size
+        self._config, self._settings, self._compute, self._devices = model.config, settings, compute, mesh.size
         self._by_lowest_score = model.recipe.fusion in BY_LOWEST_SCORE
         self._max_length = model.recipe.max_length
         self._buckets = Buckets.for_training(mesh.devices[0].platform, settings.train.microbatch_tokens)
@@ -123,6 +124,7 @@ class Objective:
             outputs = self._first_pass(parameters, tokens, by_row(names, own), key)
             logits[own[own >= 0]], vectors[own[own >= 0]] = (output[own >= 0] for output in jax.device_get(outputs))
 
+        parameters = for_prediction(parameters, self._compute) if len(rows) else parameters
         with batch_pool() as pool:
             list(pool.map(read, self._batches(sequences, rows.astype(int))))
         return logits, vectors
