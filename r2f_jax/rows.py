@@ -97,7 +97,7 @@ def _gold(record: Record, document: Document) -> Gold:
 
 
 def _label(value: Any) -> str:
-    label = _SPELLINGS.get(re.sub(r"[\W_]+", "", str(value).lower()))
+    label = _SPELLINGS.get(re.sub(r"[\s_–-]+", "", str(value).lower()))
     if label is None:
         raise InputError(f"the label is {value!r:.40}; expected {ENTAILMENT} or {NOT_ENTAILMENT}")
     return label

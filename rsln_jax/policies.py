@@ -50,9 +50,11 @@ def likeliest(logits: Array, allowed: Bool[Array, "groups units"], most: float =
     which CNet has never been shown.
     """
     scores = jnp.where(allowed, logits, _IMPOSSIBLE)
-    expected = jnp.round(jax.nn.sigmoid(scores).sum(-1, keepdims=True))
-    count = jnp.maximum(jnp.minimum(expected, most * allowed.sum(-1, keepdims=True)).astype(int), 1)
-    return allowed & (scores >= jnp.take_along_axis(jnp.sort(scores, descending=True), count - 1, -1))
+    count = jnp.maximum(jnp.round(jax.nn.sigmoid(scores).sum(-1, keepdims=True)).astype(int), 1)
+    kept = allowed & (scores >= jnp.take_along_axis(jnp.sort(scores, descending=True), count - 1, -1))
+    if most < 1:  # By rank, so that equal scores cannot pass the limit together.
+        kept &= jnp.argsort(jnp.argsort(-scores)) + 1 <= jnp.maximum(most * allowed.sum(-1, keepdims=True), 1)
+    return kept
 
 
 def never_empty(kept: Array, logits: Array, allowed: Bool[Array, "groups units"]) -> Bool[Array, "groups units"]:

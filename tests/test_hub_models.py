@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from r2f_jax import Document
+from rsln_jax import Identifier
 
 pytestmark = pytest.mark.hub
 
@@ -56,3 +57,31 @@ def test_dense_retrieval_finds_a_paraphrase(from_hub):
     premise = "The doctor is in town. A physician examined her knee. The price of bread rose."
     (sentence,) = from_hub(retriever="dense", k=1).check(premise, "A medic looked at the woman's leg.").sentences
     assert [item.text for item in sentence.evidence] == ["A physician examined her knee."]
+
+
+@pytest.mark.parametrize(
+    ("premise", "question", "right", "wrong"),
+    [
+        ("If sales fall, Acme will close.", None, "Acme could close.", "Acme will close."),
+        ("Work began in 1928. The bridge opened in 1932.", "When did the bridge open?", "1932", "1928"),
+        ("The museum charges no entry fee.", "Is the museum free?", "Yes.", "No."),
+        ('{"wifi": false, "parking": {"street": true}}', None, "There is street parking.", "There is wifi."),
+        ("Tom: Hi. I'll pay the rent.\nSue: Thanks.", None, "Tom will pay the rent.", "Sue will pay the rent."),
+        ("Ana sold the farm. Bea left.", None, "Bea left. She is gone.", "Ana sold the farm. She left."),
+    ],
+)
+def test_the_default_reader_tells_a_claim_from_its_near_miss(from_hub, premise, question, right, wrong):
+    results = from_hub().check_many((premise, claim, question) for claim in (right, wrong))
+    assert [result.label for result in results] == ["entailment", "not_entailment"]
+
+
+def test_the_shipped_event_model_tells_its_labels_apart(from_hub):
+    from_hub()  # Skips if the hub refuses.
+    documents = {
+        "CT+": "The old bridge closed on Monday. Traffic now uses the tunnel.",
+        "CT-": "The bridge did not close.",
+        "PS+": "The bridge may have closed.",
+        "Uu": "Ann baked a cake for her son.",
+    }
+    results = Identifier.load().identify_many(("The bridge closed", document) for document in documents.values())
+    assert [result.label for result in results] == list(documents)

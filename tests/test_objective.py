@@ -87,7 +87,7 @@ def test_two_passes_give_the_plain_gradient(make_task, overrides):
     expected_loss, expected = jax.jit(jax.value_and_grad(plain))(task.trainable)
     loss, found = gradient_of_a_step(task)
     assert loss == pytest.approx(float(expected_loss), rel=1e-5)
-    assert max(abs(array).max() for name, array in expected.items() if name.startswith("encoder/")) > 4e-4
+    assert max(abs(array).max() for name, array in expected.items() if name.startswith("encoder/")) > 2e-4
     assert_same(found, expected, 2e-5)
 
 

@@ -52,7 +52,7 @@ def test_a_workers_error_names_the_row_and_leaves_no_cache(prepare_with, write_r
 def test_the_cache_is_keyed_by_what_shapes_it_and_nothing_else(prepare_with, write_rows):
     file = write_rows(ROWS)
     folder = prepare_with(file).folder
-    assert prepare_with(write_rows(ROWS, "copy.jsonl"), **{"recipe.fusion": "kernels", "seed": 1}).folder == folder
+    assert prepare_with(write_rows(ROWS, "copy.jsonl"), **{"recipe.threshold": 0.3, "seed": 1}).folder == folder
     changes = [{"recipe.k": 1}, {"recipe.retriever": "bm25"}, {"recipe.max_length": 40}, {"match_substrings": True}]
     others = [prepare_with(file, **change).folder for change in changes] + [prepare_with(write_rows(ROWS[1:])).folder]
     assert len({folder, *others}) == 6

@@ -48,12 +48,12 @@ def test_the_best_model_outlives_worse_ones(tmp_path, monkeypatch):
     monkeypatch.setattr(R2FTask, "score", lambda self, rows, step: {"score": -abs(step - 2)})
     assert train(tiny_config(data__dev=DATA, train__steps=5, train__evaluate_every=1), tmp_path)["best_step"] == 2
     assert sorted(path.name for path in (tmp_path / "checkpoints").iterdir()) == ["2", "5"]
-    assert_same(Workdir(tmp_path).best_model("r2f")[1], Workdir(tmp_path).checkpoints().parameters(2))
+    assert_same(Workdir(tmp_path).best_model("r2f")[1], Workdir(tmp_path).checkpoints().parameters(2)[0])
 
 
 @pytest.mark.parametrize(
     ("overrides", "cause"),
-    [({"recipe__k": 2}, "recipe.k was 8, now 2"), ({"data__dev": ""}, "dev data"), ({"seed": 1}, "seed")],
+    [({"recipe__k": 2}, "recipe.k was 12, now 2"), ({"data__dev": ""}, "dev data"), ({"seed": 1}, "seed")],
 )
 def test_another_run_is_refused_and_nothing_is_touched(trained, overrides, cause):
     before = {file: file.read_bytes() for file in trained[0].rglob("[!.]*") if file.is_file()}
@@ -150,13 +150,13 @@ def test_every_config_loads(name):
         ("--config.train.batch_size=0", "at least 1"),
         ("--config.data.train=absent.jsonl", "absent.jsonl: No such file"),
         ("--config.data.train=", "config.data.train is empty"),
-        (f"--config.data.train={__file__}", "line 1: not valid JSON"),
+        (f"--config.data.train={__file__}", "no header line"),
         ("--config=r2f_huge", "shipped: "),
         ("--epochs=3", "unrecognised argument"),
     ],
 )
 def test_a_bad_config_is_one_line(tmp_path, capsys, monkeypatch, flag, cause):
-    monkeypatch.setattr("docjax.training.commands._keep_freed_memory", lambda: None)
+    monkeypatch.setattr("docjax.training.commands.keep_freed_memory", lambda: None)
     assert main(["train", "--config=r2f_tiny", f"--workdir={tmp_path / 'run'}", flag]) == 2
     errors = capsys.readouterr().err
     assert cause in errors and errors.count("\n") == 1 and not (tmp_path / "run").exists()
