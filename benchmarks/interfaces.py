@@ -10,6 +10,7 @@ from statistics import median
 from typing import Any
 
 import workload
+from preparing import resident_megabytes
 from timing import Table, race, seconds
 
 from r2f_jax import Checker, Document
@@ -28,14 +29,15 @@ with torch.inference_mode():
 
 
 def _python(*arguments: Any) -> float:
-    """Runs it, and gives its peak memory in MB."""
-    process = subprocess.Popen(
-        [sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    """Runs it, and gives its peak memory in MB. getrusage would count this process's too."""
+    peak, command = 0.0, [sys.executable, *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            peak = max(peak, resident_megabytes(process.pid))
+            time.sleep(0.02)
+    if process.returncode:
         raise RuntimeError(f"{arguments} failed")
-    return usage.ru_maxrss / 1000
+    return peak
 
 
 def _median(work: Any, repeats: int) -> float:

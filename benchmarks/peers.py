@@ -66,7 +66,9 @@ class OnnxReader:
         sample = tensors(padded([TokenSequence((5,) * size, size) for size in (9, 12)], self._pad_id))
         with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
             axes, file = {name: {0: "batch", 1: "length"} for name in _INPUTS}, f"{scratch}/reader.onnx"
-            torch.onnx.export(model, (), file, kwargs=sample, input_names=list(_INPUTS), dynamic_axes=axes, dynamo=False)
+            torch.onnx.export(
+                model, (), file, kwargs=sample, input_names=list(_INPUTS), dynamic_axes=axes, dynamo=False
+            )
             self._session = onnxruntime.InferenceSession(file, providers=[provider])
 
     def __call__(self, sequences: Sequence[TokenSequence], batch_size: int) -> np.ndarray:

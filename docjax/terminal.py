@@ -1,7 +1,9 @@
 """Command-line plumbing: one-line errors, exit codes, progress, and text that is safe to print."""
 
 import argparse
+import atexit
 import difflib
+import gc
 import io
 import os
 import re
@@ -90,6 +92,9 @@ def run(parser: Parser, arguments: Sequence[str] | None) -> int:
     """The exit code of the command; 2, after one line, on bad input or usage."""
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    # Imports make so many lasting objects that collecting among them is a fifth of a short command's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every script.
     # Leaving by an exception lets half-written files be removed.

@@ -129,7 +129,9 @@ def test_only_the_evidence_that_bears_on_the_claim_is_shown(tiny):
     assert [item.text for item in sentence.evidence] == ["Ann sold the farm.", "Bob bought a boat in Porto."]
 
 
-@pytest.mark.parametrize("claim", ["Встреча в пятницу.", "会议在周五举行。", "The sign reads 大阪.", "Der Zug ist nicht da."])
+@pytest.mark.parametrize(
+    "claim", ["Встреча в пятницу.", "会议在周五举行。", "The sign reads 大阪.", "Der Zug ist nicht da."]
+)
 def test_a_script_that_the_reader_lacks_does_not_pass(tiny, claim):
     result = tiny.check("Встреча в среду. 会议在周一举行。The sign reads 東京.", claim)
     assert result.score == 0 and "--model" in result.to_dict()["note"]

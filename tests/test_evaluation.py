@@ -32,7 +32,9 @@ def test_evidence_is_scored_as_the_paper_does(write_rows):
         "sentence_evidence": [[["A.", "C."], ["B."]], [["A.", "C."]], []],
     }
     a, b = Evidence(0, 0, 2, "A."), Evidence(0, 3, 5, "B.")
-    result = Result("entailment", 0.6, [sentence(0, 2, 0.9, a, b), sentence(3, 5, 0.8, a, b), sentence(6, 8, 0.6, a)], None)
+    result = Result(
+        "entailment", 0.6, [sentence(0, 2, 0.9, a, b), sentence(3, 5, 0.8, a, b), sentence(6, 8, 0.6, a)], None
+    )
     report = evaluate(zip(read_rows(write_rows([row]), labelled=True), [result], strict=True))
     # Precision 1, 1/2 and 0; recall 1, 0 and 1. Only the first has both its evidence and its label.
     assert report["evidence"] == pytest.approx({"precision": 50, "recall": 200 / 3, "f1": 400 / 7})
