@@ -41,7 +41,8 @@ def pairs(shape: str, options: workload.Options) -> Table:
         try:
             peer = make()
             first_calls[name] = seconds(partial(peer, sample, sizes[0]))
-            batch_sizes[name] = best_size(partial(peer, sample), sizes)
+            # Long pairs can favour another size than middling ones, so a peer that may be the fastest tries all.
+            batch_sizes[name] = best_size(partial(peer, sequences if "bfloat16" in name else sample), sizes)
             contenders[name] = partial(peer, sequences, batch_sizes[name])
             logits[name] = contenders[name]()
         except Exception as error:  # A peer that cannot run here should not cost the others' figures.
