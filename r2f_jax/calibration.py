@@ -12,6 +12,7 @@ from scipy.special import log_expit, logit
 
 from docjax.errors import InputError
 from docjax.files import require_free
+from docjax.metrics import classification
 from r2f_jax.checker import Checker
 from r2f_jax.results import ENTAILMENT, NOT_ENTAILMENT
 from r2f_jax.rows import Row, read_rows
@@ -43,7 +44,8 @@ def calibrate(
     save_model(replace(stored, recipe=recipe), Path(output))
 
     def balanced_accuracy(passed: np.ndarray) -> float:
-        return 50 * float(passed[entailed].mean() + (~passed[~entailed]).mean())
+        gold, predicted = (np.where(each, ENTAILMENT, NOT_ENTAILMENT).tolist() for each in (entailed, passed))
+        return classification(gold, predicted, (ENTAILMENT, NOT_ENTAILMENT))["balanced_accuracy"]
 
     return {
         "rows": len(scores),

@@ -112,9 +112,8 @@ def _with_own_states(batch: Pack, states: np.ndarray, devices: int) -> tuple[Pac
     wanted = np.concatenate([array.reshape(devices, -1) for array in (batch.ids, batch.events)], 1)
     slots = np.broadcast_to(np.arange(wanted.shape[1], dtype=np.int32), wanted.shape)
     ids, events = np.split(slots, [batch.ids.size // devices], 1)
-    return batch._replace(ids=ids.reshape(batch.ids.shape), events=events.reshape(batch.events.shape)), states[
-        wanted.ravel()
-    ]
+    renumbered = batch._replace(ids=ids.reshape(batch.ids.shape), events=events.reshape(batch.events.shape))
+    return renumbered, states[wanted.ravel()]
 
 
 def _predict_with_bert(
