@@ -74,5 +74,10 @@ class Architecture:
         return self.variant in ("linear", "tk2sp", "sp2tk")
 
     @property
+    def rows_a_lane(self) -> int:
+        """Two, where two usual sentences fit in the length of one row."""
+        return 1 if self.joined or self.has_encoder or self.sentence_tokens < 48 else 2
+
+    @property
     def row_tokens(self) -> int:
         return self.joined_tokens if self.joined else self.sentence_tokens

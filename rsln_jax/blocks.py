@@ -8,6 +8,7 @@ from jaxtyping import Array, Bool, Float
 from docjax.encoders.layers import Dense, Norm, activation
 from docjax.parameters import placeholder
 from rsln_jax.architecture import Architecture
+from rsln_jax.lanes import Text
 
 States = Float[Array, "batch length width"]
 Visible = Bool[Array, "#batch #queries keys"]
@@ -83,10 +84,10 @@ class CoEncoder(nnx.Module):
         self.gated = Attention(sizes, products, gated=True, across=True)
         self.residual = Residual(sizes, products)
 
-    def __call__(self, sentence: States, mask: Array, context: Array, context_mask: Array) -> States:
-        informed = self.sentence_side(sentence, context, context_mask[:, None])
-        context = self.context_side(context, sentence, mask[:, None])
-        return self.residual(self.gated(informed, context, context_mask[:, None]))
+    def __call__(self, sentence: Text, context: Text) -> States:
+        informed = self.sentence_side(sentence.states, context.states, sentence.sees(context))
+        answered = self.context_side(context.states, sentence.states, context.sees(sentence))
+        return self.residual(self.gated(informed, answered, sentence.sees(context)))
 
 
 class Pool(nnx.Module):

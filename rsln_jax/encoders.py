@@ -13,6 +13,7 @@ from docjax.parameters import placeholder
 from rsln_jax.architecture import Architecture
 from rsln_jax.batching import Pack
 from rsln_jax.blocks import CoEncoder, Pool, SelfEncoder
+from rsln_jax.lanes import Lanes
 
 
 class Masks(NamedTuple):
@@ -59,17 +60,19 @@ class SentenceEncoder(nnx.Module):
 
     def __call__(self, tokens: Array, events: Array, pack: Pack, masks: Masks) -> tuple[Array, Array]:
         """The tokens' states after FSEnc, and the events' after ISEnc."""
+        text = (lanes := Lanes(pack)).fold(tokens)
         if self.isenc:
-            tokens, events = self.isenc(tokens, masks.tokens[:, None]), self.isenc(events, masks.events[:, None])
-        views = [tokens]
+            text = text._replace(states=self.isenc(text.states, text.sees(text)))
+            events = self.isenc(events, masks.events[:, None])
+        views = [text.states]
         if self.evenc:
-            views.append(self.evenc(tokens, masks.tokens, events[pack.owners], masks.events[pack.owners]))
+            views.append(self.evenc(text, lanes.beside(events, masks.events)))
         if self.tcenc:
-            topics = pack.topics[pack.owners]
-            informed = self.tcenc(tokens, masks.tokens, tokens[topics], masks.tokens[topics])
-            views.append(jnp.where((topics == jnp.arange(len(topics)))[:, None, None], tokens, informed))
+            informed = self.tcenc(text, lanes.beside(lanes.unfold(text.states)[pack.topics], masks.tokens[pack.topics]))
+            in_topic = pack.topics[pack.owners[text.rows]] == text.rows
+            views.append(jnp.where(in_topic[..., None], text.states, informed))
         fused = self.join(jnp.concatenate([linear(view) for linear, view in zip(self.views, views, strict=True)], -1))
-        return self.fsenc(fused, masks.tokens[:, None]) if self.fsenc else fused, events
+        return lanes.unfold(self.fsenc(fused, text.sees(text)) if self.fsenc else fused), events
 
 
 class DocumentEncoder(nnx.Module):

@@ -113,11 +113,11 @@ class PaperNetwork(Network):
     def encode(self, pack: Pack, keys: tuple[RowKeys, RowKeys] = (None, None), *, for_policies: bool = True) -> Encoded:
         masks, inputs = Masks.of(pack), (self.input(pack.ids, keys[0]), self.input(pack.events, keys[1]))
         units = [unit for unit in self.selections if for_policies and self.policies[unit].sentences]
-        # The SELs have one shape, so they run, and compile, as one.
+        # The SELs have one shape, so they compile as one. Batched products would be slower than this loop.
         jobs: list[Any] = [(self.cnet.sentences, inputs)]
         jobs += [(self.policies[unit].sentences, jax.lax.stop_gradient(inputs)) for unit in units]
         stacked = jax.tree.map(lambda *arrays: jnp.stack(arrays), *jobs)
-        tokens, events = jax.vmap(lambda encoder, own: encoder(*own, pack, masks))(*stacked)
+        tokens, events = jax.lax.map(lambda job: job[0](*job[1], pack, masks), stacked)
         return Encoded(pack, masks, tokens[0], events[0], dict(zip(units, tokens[1:], strict=True)), pack.numbers)
 
 

@@ -61,7 +61,9 @@ def make_predictor(model: Model) -> Predictor:
     if sizes.variant == PRETRAINED:
         runner = Runner(network.encoder, network.projection)
         return partial(_predict_with_encoder, function, model.tokenizer, sizes, runner, mesh.size)
-    return lambda examples: _predict(function, list(pack(examples, sizes.row_tokens, pack_tokens(), mesh.size)))
+    return lambda examples: _predict(
+        function, list(pack(examples, sizes.row_tokens, pack_tokens(), mesh.size, sizes.rows_a_lane))
+    )
 
 
 def compile_identify(model: Model) -> Any:

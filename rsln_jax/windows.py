@@ -8,7 +8,7 @@ import numpy as np
 
 from docjax.encoders.batching import Shape, TokenBatch, TokenSequence, lay_out
 from docjax.encoders.tokenizer import Tokenizer
-from rsln_jax.batching import EVENT_TOKENS, Example, Pack, Seat, fill, first_fit, grown
+from rsln_jax.batching import EVENT_TOKENS, Example, Pack, Room, Seat, fill, first_fit, grown
 
 _ROWS_A_WINDOW = 24  # Sets the room in a training batch. A document with more gets a larger one.
 
@@ -79,7 +79,7 @@ def training_batches(
                     examples[place] = shifted(examples[place], int(start))
                 owners += ([at for at in places for _ in documents[at].sequences] + [-1] * windows)[:windows]
             shares = [[each for at in places for each in documents[at].sequences] for places in chosen]
-            seats, pack = fill(examples, chosen, devices, rows, row_length, windows, EVENT_TOKENS)
+            seats, pack = fill(examples, chosen, devices, Room(rows, row_length, windows))
             yield seats, pack, owners, lay_out(shares, Shape(windows, own, windows * own))
 
 

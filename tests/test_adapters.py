@@ -11,12 +11,8 @@ from safetensors.numpy import load_file, save_file
 import r2f_jax
 import rsln_jax
 from docjax.encoders.tokenizer import Tokenizer
-from docjax.training.configs import from_config
 from rsln_jax.batching import Example
-from rsln_jax.results import LABELS
 from rsln_jax.topic import first_on_topic
-from rsln_jax.training.generation import Lessons
-from rsln_jax.training.settings import GenerationSettings, Settings
 from rsln_jax.windows import cut, training_batches
 
 LORA = {"model.frozen_layers": 1, "model.lora_rank": 2, "train.steps": 2, "train.learning_rate": 0.02}
@@ -82,14 +78,3 @@ def test_the_account_starts_where_the_document_turns_to_the_event():
     article = ["A storm came.", "The old bridge closed on Monday.", "The bridge may stay closed."]
     assert first_on_topic("The bridge closed", article) == 0
     assert first_on_topic("The bridge closed", ["A shop closed.", *["Ann sang."] * 20, *article]) == 21
-
-
-def test_generated_rows_have_the_labels_that_their_making_implies(tiny_model):
-    rows = [(Example([300 + story], [[300 + story, 9], [8]], 0), LABELS.index("CT+")) for story in range(20)]
-    sizes = from_config(Settings, {"data": {"train": "rows"}}).model
-    lessons = Lessons(rows.__getitem__, 20, GenerationSettings(1, 5, 1), sizes, Tokenizer.from_folder(tiny_model))
-    drawn = [lessons.draw(number, [number]) for number in range(len(lessons))]
-    assert len(drawn) == 140 and {lesson.label for lesson in drawn[40:]} == set(range(5))
-    for (event, sentences, _), label, (first, end), _ in drawn:
-        mentions = [number for number, row in enumerate(sentences) if event[0] in row]
-        assert bool(mentions) == (LABELS[label] != "Uu") and all(first <= number < end for number in mentions)

@@ -107,14 +107,19 @@ def test_a_document_past_the_limit_is_refused(tiny_model):
         plan(Case("It shut", "It did. " * 5000), Tokenizer.from_folder(tiny_model), Architecture())
 
 
-@given(st.lists(st.tuples(st.integers(1, 40), st.integers(1, 20)), max_size=20), st.sampled_from([1, 3]))
-def test_packs_hold_every_document_once_and_whole(sizes, devices):
+@given(
+    st.lists(st.tuples(st.integers(1, 40), st.integers(1, 20)), max_size=20), st.sampled_from([1, 3]), st.integers(1, 2)
+)
+def test_packs_hold_every_document_once_and_whole(sizes, devices, rows_a_lane):
     examples = [
         Example([n] * event, [[n, row + 1] for row in range(rows)], rows - 1)
         for n, (rows, event) in enumerate(sizes, 1)
     ]
     seen = []
-    for seats, batch in pack(examples, 4, 64, devices):
+    for seats, batch in pack(examples, 4, 64, devices, rows_a_lane):
+        for lanes, lengths in zip(np.split(batch.lanes, devices), np.split(batch.lengths, devices), strict=True):
+            assert sorted(lanes[lanes >= 0]) == np.flatnonzero(lengths).tolist()
+            assert (lengths[lanes] * (lanes >= 0)).sum(1).max() <= 4
         for place, document, rows in seats:
             assert batch.ids[rows, :2].tolist() == examples[place].rows
             assert batch.events[document, : batch.event_lengths[document]].tolist() == examples[place].event

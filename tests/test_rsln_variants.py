@@ -4,9 +4,10 @@ import jax
 import numpy as np
 import pytest
 
-from docjax.parameters import split
+from docjax.parameters import initialise, split
 from docjax.training.configs import from_config, load_config
 from rsln_jax.architecture import ABLATIONS, VARIANTS, Architecture
+from rsln_jax.batching import Example, pack
 from rsln_jax.network import PaperNetwork
 from rsln_jax.training.run import RSLNTask
 from rsln_jax.training.settings import Settings
@@ -32,6 +33,26 @@ def test_an_ablation_removes_its_part_and_no_other(part):
     # FSEnc has one linear map for each encoder that feeds it.
     expected = {name for name in whole if marker in name or (part in ("evenc", "tcenc") and "/views/2/" in name)}
     assert expected and whole - left == expected and left < whole
+
+
+def test_sentences_that_share_a_lane_get_the_states_and_gradients_that_they_get_alone():
+    skeleton, placeholders = split(PaperNetwork(Architecture("cnet", width=8, heads=2, feed_forward=8), (50, 8)))
+    parameters, random = initialise(placeholders, 0, 0.5), np.random.default_rng(0)
+    examples = [
+        Example([3, 4 + topic], [random.integers(50, size=size).tolist() for size in sizes], topic)
+        for topic, sizes in enumerate([(2, 8, 3, 4, 1), (4, 4), (5, 1, 7)])
+    ]
+
+    @jax.jit
+    @jax.value_and_grad
+    def total(parameters, batch):
+        encoded = skeleton.bind(parameters).encode(batch)
+        return (encoded.tokens**3 * encoded.masks.tokens[..., None]).sum()
+
+    (_, alone), (_, shared) = (next(pack(examples, 8, 80, 1, rows_a_lane)) for rows_a_lane in (1, 2))
+    assert (shared.lanes[:, 0] >= 0).sum() == 6
+    for found, expected in zip(*(jax.tree.leaves(total(parameters, each)) for each in (shared, alone)), strict=True):
+        np.testing.assert_allclose(found, expected, rtol=1e-3, atol=1e-3)
 
 
 def test_variants_have_the_policies_that_the_paper_gives_them():

@@ -98,6 +98,9 @@ class Tokenizer:
             return tuple(ids)
         return tuple(piece for id_ in ids for piece in self._spellings.get(id_, (id_,)))
 
+    def text(self, ids: Sequence[int]) -> str:
+        return self._backend.decode(list(ids))
+
     def with_offsets(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
         encoding = self._raw(text)
         return encoding.ids, encoding.offsets

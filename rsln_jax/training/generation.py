@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -12,26 +13,13 @@ from rsln_jax.architecture import Architecture
 from rsln_jax.batching import Example
 from rsln_jax.results import LABELS
 from rsln_jax.training.settings import GenerationSettings
+from rsln_jax.training.stories import CUE, story
 from rsln_jax.windows import room_beside, runs
 
 UNKNOWN = LABELS.index("Uu")
+MOST_CUES = 8
 _COMMON = 0.25  # A token in this share of the documents says nothing about what one is about.
 _MOST_SHARED = 0.2  # Of an event's telling tokens, by a document that is unrelated to it.
-_WORDINGS = {
-    "CT+": """{}.|{} on Tuesday.|Officials confirmed that {}.|It is now official: {}.|{}, the records show.
-        |{}, it was announced today.|The rumours were true: {}.|There is no longer any doubt that {}.
-        |Some had doubted it, but {}.|An inquiry has established that {}.""",
-    "CT-": """Officials denied that {}.|It is not true that {}.|Reports that {} are false.|The story that {} is a hoax.
-        |A spokesman dismissed claims that {}.|Rumours said that {}. They turned out to be wrong.
-        |You may have read that {}. It never happened.|The claim that {} has been debunked.
-        |A fake article said that {}.|{}? No, the story was made up.|An inquiry has ruled out that {}.""",
-    "PS+": """It is rumoured that {}.|{}, according to unconfirmed reports.|It is possible that {}.|Reportedly, {}.
-        |Sources claim that {}.|It may be that {}.|{}, a newspaper alleges. Officials would not comment.
-        |There is speculation that {}.|Some believe that {}, but this could not be verified.|Perhaps {}.""",
-    "PS-": """It is unlikely that {}.|Experts doubt that {}.|It is probably not the case that {}.
-        |It seems improbable that {}.""",
-}
-_WORDED_SHARES = {"CT+": 0.27, "CT-": 0.3, "PS+": 0.25, "PS-": 0.08, "Uu": 0.1}
 
 
 class Lesson(NamedTuple):
@@ -39,6 +27,7 @@ class Lesson(NamedTuple):
     label: int
     related: tuple[int, int]  # The rows outside this range are known to be about something else.
     generated: bool = False
+    cues: Sequence[tuple[int, int]] = ()  # The row and place of each token that is known to decide the label.
 
 
 class Lessons:
@@ -81,19 +70,23 @@ class Lessons:
         return rest._replace(rows=rest.rows[: cuts[:windows][-1].stop])
 
     def _worded_lesson(self, example: Example, random: np.random.Generator) -> Lesson:
-        label = str(random.choice(list(_WORDED_SHARES), p=list(_WORDED_SHARES.values())))
-        stranger = self._stranger(example.event, random) if label == "Uu" else None
-        label = str(random.choice(list(_WORDINGS))) if label == "Uu" else label
-        before, after = str(random.choice(_WORDINGS[label].split("|"))).strip().split("{}")
-        ids = [*self._tokenizer.ids(before.strip()), *(stranger or example).event, *self._tokenizer.ids(after)]
-        size = self._sizes.row_tokens
-        own, noise = (
-            [ids[start : start + size] for start in range(0, len(ids), size)],
-            self._noise(example, random, 0, 3),
-        )
+        own, other = example.event, (self._stranger(example.event, random) or Example((), [], 0)).event
+        event, sentences, label = story(self._tokenizer.text(own), self._tokenizer.text(other), Random(random.random()))
+        noise, size = self._noise(example, random, 0, 3), self._sizes.row_tokens
         first = int(random.integers(len(noise) + 1))
-        worded = Example(example.event, [*noise[:first], *own, *noise[first:]], 0)
-        return Lesson(worded, UNKNOWN if stranger else LABELS.index(label), (first, first + len(own)), generated=True)
+        rows, cues = noise[:first], list[tuple[int, int]]()
+        for sentence in sentences:
+            ids, marked = self._with_cues(sentence)
+            cues += [(len(rows) + place // size, place % size) for place in marked]
+            rows += [ids[start : start + size] for start in range(0, len(ids), size)]
+        worded = Example(self._tokenizer.ids(event), rows + noise[first:], 0)
+        return Lesson(worded, LABELS.index(label), (first, len(rows)), generated=True, cues=cues)
+
+    def _with_cues(self, sentence: str) -> tuple[list[int], list[int]]:
+        """Its tokens, and the places of those that are marked."""
+        marked = [number % 2 for number, piece in enumerate(sentence.split(CUE)) for _ in piece]
+        ids, offsets = self._tokenizer.with_offsets(sentence.replace(CUE, ""))
+        return ids, [place for place, (_, end) in enumerate(offsets) if marked[end - 1]]
 
     def _noise(self, example: Example, random: np.random.Generator, least: int, bound: int) -> list[Sequence[int]]:
         strangers = (self._stranger(example.event, random) for _ in range(random.integers(least, bound)))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jaxtyping import Array, Bool, Float
 
 from docjax.devices import Compute
 from docjax.encoders.batching import TokenBatch
@@ -34,6 +35,7 @@ class Targets(NamedTuple):
     labels: Any
     weights: Any  # In the cross-entropy.
     related: Any  # [documents, 2]: sentences outside this range are about something else.
+    cues: Any  # [documents, cues, 2]: as in a Lesson; -1 in padding.
 
 
 class WarmBatch(NamedTuple):
@@ -59,6 +61,25 @@ def of_label(log_probabilities: jax.Array, labels: jax.Array) -> jax.Array:
     return jnp.take_along_axis(log_probabilities, labels[:, None], 1)[:, 0]
 
 
+def _cues(encoded: Encoded, targets: Targets) -> Bool[Array, "rows length"]:
+    rows, places = jnp.moveaxis(targets.cues[encoded.pack.owners], -1, 0)
+    places = jnp.where(rows == encoded.pack.numbers[:, None], places, -1)
+    return jax.nn.one_hot(places, encoded.pack.ids.shape[1], dtype=bool).any(1) & encoded.masks.tokens
+
+
+def _misplaced_weight(network: Network, encoded: Encoded, related: Array, cues: Array) -> Float[Array, ""]:
+    """Minus the log of the weight on the cues, and on their sentences or else on those about the event.
+
+    An encoder spreads a cue over its window, so the label alone gives no reason to weigh the cue itself.
+    """
+    verdict, members = network.cnet(encoded, *Selection.everything(encoded)[:2]), encoded.masks.members
+    cued = members & cues.any(1)[None]
+    deciding = jnp.where(cued.any(1, keepdims=True), cued, members & related[None])
+    pairs = (verdict.row_weights[None], deciding), (verdict.token_weights, cues)
+    held = [jnp.where(wanted.any(1), jnp.where(wanted, weights, 0).sum(1), 1) for weights, wanted in pairs]
+    return -jnp.log(jnp.concatenate(held) + 1e-6).sum()
+
+
 class Objective:
     def __init__(self, model: Model, settings: Settings, compute: Compute) -> None:
         self._skeleton, self._settings, self._model = model.outline(compute)[0], settings, replace(model, parameters={})
@@ -78,7 +99,8 @@ class Objective:
             jax.local_device_count(),
         )
         if not sizes.has_encoder:
-            yield from ((*each, None) for each in pack(examples, sizes.row_tokens, tokens or pack_tokens(), devices))
+            packs = pack(examples, sizes.row_tokens, tokens or pack_tokens(), devices, sizes.rows_a_lane)
+            yield from ((*each, None) for each in packs)
             return
         documents = [cut(example, self._model.tokenizer, sizes.window_tokens) for example in examples]
         shape = sizes.row_tokens + 1, sizes.window_tokens, tokens or 3 * pack_tokens() // 16, devices
@@ -110,12 +132,13 @@ class Objective:
         shares = jnp.where(owners >= 0, 1 / jnp.maximum(encoded.masks.members.sum(1), 1)[owners], 0)
         by_sentence = network.cnet.by_sentence(encoded, encoded.masks.tokens)
         own_fit, (first, end) = of_label(by_sentence, targets.labels[owners]), targets.related[owners].T
-        taught = jnp.where((first <= pack_.numbers) & (pack_.numbers < end), own_fit, by_sentence[:, UNKNOWN])
+        related, cues = (first <= pack_.numbers) & (pack_.numbers < end), _cues(encoded, targets)
+        taught = jnp.where(related, own_fit, by_sentence[:, UNKNOWN])
 
         def episode(noise: Noise | None) -> tuple[jax.Array, dict[str, Actions]]:
             selection = Selection.everything(encoded) if noise is None else select(network, encoded, noise)
             fit = of_label(network.cnet(encoded, selection.rows, selection.tokens).log_probabilities, targets.labels)
-            actions = self._actions(network, encoded, targets, selection, fit, own_fit, shares)
+            actions = self._actions(network, encoded, targets, selection, fit, own_fit, shares, cues)
             return -jnp.where(pack_.event_lengths > 0, targets.weights * fit, 0).sum(), actions
 
         if reinforcing:
@@ -129,6 +152,8 @@ class Objective:
             loss, by_policy = episode(None)
         sums = dict.fromkeys(self.sum_names, jnp.zeros(())) | {"loss": loss}
         objective = loss - settings.sentence_loss * (targets.weights[owners] * shares * taught).sum()
+        if settings.guidance:
+            objective += settings.guidance * _misplaced_weight(network, encoded, related, cues)
         for unit, actions in by_policy.items():
             if settings.baseline == RUNNING_MEAN:
                 baselines = rewards.running_mean(totals[f"{unit}_reward"], totals[f"{unit}_weight"])
@@ -149,17 +174,19 @@ class Objective:
         fit: jax.Array,
         own_fit: jax.Array,
         shares: jax.Array,
+        cues: jax.Array,
     ) -> dict[str, Actions]:
         settings, owners, members, by_policy = self._settings.reinforce, encoded.pack.owners, encoded.masks.members, {}
         for unit, (offered, kept, log_probability) in selection.decisions.items():
             if unit == SENTENCES:
                 gain = own_fit - jnp.where(members, (shares * own_fit)[None], 0).sum(1)[owners]
                 earned = rewards.sentence_rewards(fit, gain, kept, members, settings.sentence_penalty)
-                earned -= settings.entropy * log_probability
+                earned += settings.guidance * (kept & cues.any(1)) - settings.entropy * log_probability
                 weights, share = offered, (shares * kept).sum()
             elif unit == TOKENS:
                 row_fit = of_label(network.cnet.by_sentence(encoded, selection.tokens), targets.labels[owners])
                 earned = rewards.size_penalised(row_fit, selection.tokens, encoded.masks.tokens, settings.token_penalty)
+                earned += settings.guidance * (selection.tokens & cues).sum(1)
                 log_probability = jnp.where(offered, log_probability, 0).sum(1)
                 weights, share = (
                     shares * offered.any(1),

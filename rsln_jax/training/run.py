@@ -26,7 +26,7 @@ from rsln_jax.results import LABELS
 from rsln_jax.storage import TASK
 from rsln_jax.training.baseline import BaselineObjective
 from rsln_jax.training.disguise import Disguise
-from rsln_jax.training.generation import Lessons
+from rsln_jax.training.generation import MOST_CUES, Lessons
 from rsln_jax.training.objective import Objective, Targets
 from rsln_jax.training.settings import Settings
 from rsln_jax.training.start import Start, decode, start
@@ -95,6 +95,7 @@ class RSLNTask:
             np.array([each.label for each in lessons], np.int32),
             np.array([1 if each.generated else self._label_weights[each.label] for each in lessons], np.float32),
             np.array([each.related for each in lessons], np.int32).reshape(-1, 2),
+            np.array([[*each.cues, *[(-1, -1)] * MOST_CUES][:MOST_CUES] for each in lessons], np.int32),
         )
         disguised = [self._disguise(each.example, seed) for each, seed in zip(lessons, seeds, strict=True)]
         return self.objective.microbatches(

@@ -21,6 +21,7 @@ class ReinforceSettings:
     sentence_penalty: float = 0.3  # Times the share of sentences kept, or of tokens in the span.
     token_penalty: float = 0.03
     sentence_loss: float = 0.2  # Teaches CNet's softmax to read the sentence vectors that the rewards give it.
+    guidance: float = 0.0  # Teaches the weights and the policies to favour the text that decides a generated row.
 
     def __post_init__(self) -> None:
         require_one_of("reinforce.optimizer", self.optimizer, ("sgd", "adam"))
@@ -33,7 +34,7 @@ class GenerationSettings:
     """Shares of the number of labelled rows."""
 
     unrelated: float = 0.0  # Added rows of an event and another story's document, labelled Uu.
-    worded: float = 0.0  # Added rows of an event inside an English sentence that asserts, denies or hedges it.
+    worded: float = 0.0  # Added rows of a few English sentences that assert, deny or hedge an event.
     prefixed: float = 0.0  # Rows that get a few unrelated sentences in front.
     most_windows: int = 0  # In training, an encoder reads from one to this many of a row's windows. 0 reads all.
 
