@@ -18,6 +18,8 @@ from docjax.text.words import plain, stems
         "Dr. Oka paid approx. $3.5k for her Ph.D. in the U.S. in 2019.¦ She moved.",
         "He moved to the U.S.¦ She stayed.",
         "It was J. A. Smith.¦ See Fig. 3 and No. 5.",
+        "J.K. Rowling wrote to the A.V. Club at 3 p.m. on Monday.¦ It was for the F.B.I.¦ They left.",
+        'It was well-known.¦ "Go home."¦ (She did.)',
         "He said no.¦ Tom left.",
         "It opened in 1932.¦ A ferry ran.",
         "she said so.¦ he left.",

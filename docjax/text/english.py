@@ -11,8 +11,7 @@ ABBREVIATIONS = word_set(
     mr mrs ms mx dr prof rev fr hon st sr jr messrs mme gov sen rep pres gen col maj capt lt sgt cpl pvt adm
     cmdr supt det insp inc ltd co corp bros plc dept univ assn govt ave blvd rd mt ft hwy
     jan feb apr jun jul aug sep sept oct nov dec tue tues thu thur thurs fri
-    approx etc vs v cf al viz ca incl excl e.g i.e a.m p.m a.k.a
-    u.s u.s.a u.k u.n e.u u.a.e d.c n.y n.j n.c s.c l.a ph.d m.d b.a m.a b.sc m.sc j.d a.d b.c
+    approx etc vs v cf al viz ca incl excl ph.d b.sc m.sc
     calif fla ariz colo conn mich minn okla tenn wis ala ga va ky
     """
 )

@@ -14,7 +14,8 @@ from docjax.text.blocks import blocks
 from docjax.text.spans import INVISIBLE, Span, trimmed
 
 _FULL_WIDTH_STOP = re.compile(r"[。！？]+[”’」』）】》]*")
-_WORD_AND_STOP = re.compile(r"([A-Za-z]{2,})\. +\w")
+_WORD_AND_STOP = re.compile(r"""(?:[A-Za-z]+-|["(])?([A-Za-z]{2,})\.(?: +["(]?\w|")""")
+_INITIALS = re.compile(r"[a-z](?:\.[a-z])+")
 _SEMICOLON = re.compile(";")
 _ODD_SPACE = re.compile(rf"[^\S ]|[{INVISIBLE}]")
 # Punkt knows only straight quotes. Each replacement keeps the length, and so the offsets.
@@ -54,9 +55,20 @@ def _cut(text: str, block: Span, stop: re.Pattern[str]) -> Iterator[Span]:
     return filter(None, (trimmed(text, start, end) for start, end in pairwise(cuts)))
 
 
+class _Abbreviations(set[str]):
+    def __contains__(self, word: object) -> bool:
+        """Initials such as "J.K." are too many to list."""
+        return super().__contains__(word) or bool(_INITIALS.fullmatch(str(word)))
+
+
 @cache
 def _punkt() -> Any:
     from nltk.tokenize import punkt  # Slow to import.
+
+    class Language(punkt.PunktLanguageVars):
+        def period_context_re(self) -> re.Pattern[str]:
+            """The pattern takes linear time, so it can do without the slow guard that NLTK may put around it."""
+            return possible_end
 
     class Tokenizer(punkt.PunktSentenceTokenizer):
         def text_contains_sentbreak(self, text: str) -> bool:
@@ -64,11 +76,12 @@ def _punkt() -> Any:
             word = _WORD_AND_STOP.match(text)
             return bool(word and word[1].lower() not in shortened) or super().text_contains_sentbreak(text)
 
+    possible_end = re.compile(punkt.PunktLanguageVars().period_context_re().pattern, re.VERBOSE)
     shortened, parameters = english.ABBREVIATIONS | english.NUMBERING, punkt.PunktParameters()
-    parameters.abbrev_types = set(english.ABBREVIATIONS)
+    parameters.abbrev_types = _Abbreviations(english.ABBREVIATIONS)
     parameters.collocations = {(word, "##number##") for word in english.NUMBERING}
     # After an initial, "A." is far more often another initial than the start of a sentence.
     parameters.sent_starters = set(english.SENTENCE_STARTERS) - {"a"}
     for word in parameters.sent_starters:
         parameters.add_ortho_context(word, punkt._ORTHO_MID_LC)
-    return Tokenizer(parameters)
+    return Tokenizer(parameters, lang_vars=Language())

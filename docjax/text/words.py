@@ -12,6 +12,7 @@ _INVISIBLE = re.compile(f"[{INVISIBLE}\u00ad]")
 _BOLD = re.compile(r"(?<![\w*])\*\*(?=[^\s*])|(?<=[^\s*])\*\*(?![\w*])")
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Kana and Chinese characters count as a word each.
 _WORD = re.compile(rf"[{_UNSPACED}]|\d+(?:[.,]\d+)*|[^\W\d_{_UNSPACED}]+")
+_ASCII_WORD = re.compile(r"[A-Za-z]+|[0-9]+(?:[.,][0-9]+)*")  # The same where it applies, and faster.
 _NOT_LATIN = r"[^\W\d\x00-\u036f\u1e00-\u1eff]"
 _FOREIGN = re.compile(rf"(?![\u0370-\u03ff](?!{_NOT_LATIN})){_NOT_LATIN}+")
 
@@ -30,7 +31,7 @@ def has_words(text: str) -> bool:
 
 
 def count_words(text: str) -> int:
-    return len(_WORD.findall(text))
+    return len(_words(text))
 
 
 def foreign_words(text: str) -> list[str]:
@@ -46,7 +47,11 @@ def in_other_language(text: str) -> bool:
 
 def stems(text: str) -> list[str]:
     """Of the words that carry meaning, in lower case."""
-    return [_stem(word) for word in _WORD.findall(text.lower()) if word not in STOP_WORDS]
+    return [_stem(word) for word in _words(text.lower()) if word not in STOP_WORDS]
+
+
+def _words(text: str) -> list[str]:
+    return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
 
 
 @lru_cache(maxsize=1 << 16)
