@@ -97,9 +97,10 @@ class Planner:
         assert premise.index
         if len(read) == len(premise.texts):
             return None
+        # The opening says who, where and when, which later sentences take for granted.
         near = [number + side for number in read[:_WITH_NEIGHBOURS] for side in (-1, 1)]
         (ranking,) = premise.index.rank([query], 3 * self._recipe.k)
-        numbers = [number for number in dict.fromkeys(read + near + ranking) if 0 <= number < len(premise.texts)]
+        numbers = [number for number in dict.fromkeys([*read, 0, *near, *ranking]) if 0 <= number < len(premise.texts)]
         wider = self._fitting(part, numbers, premise, self._recipe.further_words)
         return self._look(part, wider, wider, premise) if len(wider) > len(read) else None
 

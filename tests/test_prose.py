@@ -26,6 +26,9 @@ FRAMING = [
     "## Key findings",
     "**Opening hours:**",
     "```python",
+    "Here's a step-by-step guide to the bridge:",
+    "To open the bridge, follow these steps:",
+    "The main differences are as follows:",
 ]
 
 
@@ -71,6 +74,8 @@ def test_a_claim_inside_framing_is_checked(text):
         "The text does not name the architect and the bridge opened.",
         "I could not find the date (it was long ago).",
         "## It is free",
+        "The reasons that the bridge is not open are as follows:",
+        "To avoid the toll, follow these steps:",
     ],
 )
 def test_the_sources_own_words_do_not_make_a_claim_framing(text):
@@ -158,4 +163,17 @@ def test_corrupt_writes_rows_that_training_reads(write_rows, tmp_path):
     corrupt([write_rows(rows)], tmp_path / "out.jsonl")
     written = [(row.document.hypothesis, row.gold.label) for row in read_rows(tmp_path / "out.jsonl", labelled=True)]
     assert ("10 fines were paid.", "entailment") in written
-    assert sum("fines" in text and label == "not_entailment" for text, label in written) == 12
+    assert sum("fines" in text and label == "not_entailment" for text, label in written) == 10
+
+
+def test_a_compound_claim_is_entailed_only_if_both_halves_are(write_rows, tmp_path):
+    def row(story):
+        text = f"Ann sang {story} songs. Bob ate {story} pies. Eve lied."
+        return {"premise": text[:-10], "hypothesis": text, "error_spans": [[len(text) - 9, len(text)]]}
+
+    corrupt([write_rows(row(story) | {"label": "not_entailment"} for story in range(10, 40))], tmp_path / "out.jsonl")
+    rows = [
+        row for row in map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines()) if row["kind"] == "compound"
+    ]
+    outcomes = {("Eve lied" in row["hypothesis_sentences"][0], row["label"]) for row in rows}
+    assert outcomes == {(False, "entailment"), (True, "not_entailment")}

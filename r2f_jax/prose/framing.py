@@ -56,6 +56,9 @@ _REFUSAL = re.compile(
     re.IGNORECASE,
 )
 _PRESENTING = re.compile(r"(?:here(?:'s| is| are)|below (?:is|are)|the following (?:is|are)) ", re.IGNORECASE)
+_POINTING = re.compile(
+    r"(?:to|the) (.*?),? (?:follow (?:these|the following) steps|(?:is|are) as follows)", re.IGNORECASE
+)
 _HARMLESS = re.compile(
     r" (?:in|within|of|under) (?:about |under )?\d+ (?:words|sentences)(?: or (?:less|fewer))?"
     r"|\b(?:there is|is there) anything| (?:is|was) (?:helpful|useful)| (?:is|are)(?: as follows)?:$"
@@ -75,7 +78,8 @@ _CHAT_WORDS = STOP_WORDS | word_set(
     provided provide given based data structured json format news objective brief short concise quick key main points
     point findings takeaways highlights steps step list some few following below above response breakdown break down
     try look just all up apologize apologise confusion useful conclusion introduction background note notes references
-    tips instructions ingredients pros cons version one two three four five facts found
+    tips instructions ingredients pros cons version one two three four five facts found summarized summarised
+    guide step-by-step guidelines ways methods general basic simple possible potential differences
     """
 )
 
@@ -127,10 +131,13 @@ def _is_framing(clause: str, known: Known) -> bool:
         return True
     if refusal := _REFUSAL.match(clause):
         return not _FURTHER_CLAUSE.search(clause, refusal.end())
-    if not (opening := _TO_THE_USER.match(clause) or _PRESENTING.match(clause)):
-        return False
-    # It may name the subject at hand, so long as it says nothing about it.
-    rest = _HARMLESS.sub("", clause[opening.end() :])
+    if opening := _TO_THE_USER.match(clause) or _PRESENTING.match(clause):
+        return _only_names(_HARMLESS.sub("", clause[opening.end() :]), known)
+    return bool(pointing := _POINTING.fullmatch(clause)) and _only_names(pointing[1], known)
+
+
+def _only_names(rest: str, known: Known) -> bool:
+    """Framing may name the subject at hand, so long as it says nothing about it."""
     content = _content(rest)
     says_something = _ASSERTS.search(rest) or has_verb(" ".join(["a", *content])) or _FURTHER_CLAUSE.search(rest)
     return not says_something and all(known(word) and not word[0].isdigit() for word in content)
