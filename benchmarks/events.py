@@ -1,5 +1,6 @@
 """RSLN: the paper's model beside itself when padded, and the pretrained one beside PyTorch reading as much."""
 
+import re
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,10 +11,11 @@ import workload
 from peers import TorchReader
 from timing import Table, best_size, ceiling, on_cpu, race, seconds
 
+from docjax.parameters import Parameters
 from docjax.training.commands import keep_freed_memory
 from docjax.training.configs import from_config, load_config
 from rsln_jax import Identifier
-from rsln_jax.batching import EVENT_TOKENS, fill
+from rsln_jax.batching import Example, Room, fill
 from rsln_jax.corpora import Case
 from rsln_jax.planning import plan
 from rsln_jax.predictor import compile_identify, make_predictor
@@ -24,11 +26,29 @@ from rsln_jax.training.start import start
 from rsln_jax.windows import cut
 
 _BATCH, _PADDED_SAMPLE = 16, 2
+_IN_A_SEL = re.compile(r"(?:cnet|policies/\w+)/sentences/.*/kernel")
+_ON_CONTEXT = re.compile(
+    r"(?P<encoder>evenc|tcenc)/(?:(?P<once>sentence_side/(?:key|value)|context_side/query)"
+    r"|context_side/(?:output|feed_forward)|gated/(?:key|value))"
+)
 
 
 def _settings(config: str, name: Any, cases: list[Case], options: workload.Options) -> Settings:
     overrides = {"model.name": name, "data.train": options.write_events(cases), "data.cache": options.scratch}
     return from_config(Settings, load_config(config, {**overrides, "reinforce.warm_epochs": 0}))
+
+
+def _operations(parameters: Parameters, example: Example) -> float:
+    """In the SELs' projections of real tokens. Each sentence has its own view of the event and the topic sentence."""
+    contexts, total = {"evenc": len(example.event), "tcenc": len(example.rows[example.topic])}, 0
+    for name, kernel in parameters.items():
+        if not _IN_A_SEL.fullmatch(name):
+            continue
+        tokens = sum(map(len, example.rows))
+        if on_context := _ON_CONTEXT.search(name):
+            tokens = contexts[on_context["encoder"]] * (1 if on_context["once"] else len(example.rows))
+        total += 2 * kernel.size * tokens
+    return total
 
 
 def paper(options: workload.Options) -> Table:
@@ -40,7 +60,7 @@ def paper(options: workload.Options) -> Table:
     examples = [plan(case, model.tokenizer, model.architecture).example for case in cases]
     whole = [plan(case, model.tokenizer, replace(model.architecture, sentence_tokens=512)).example for case in cases]
     rows, length = max(len(each.rows) for each in whole), max(len(row) for each in whole for row in each.rows)
-    padded = [fill(whole, [[place]], 1, rows, length, 1, EVENT_TOKENS)[1] for place in range(_PADDED_SAMPLE)]
+    padded = [fill(whole, [[place]], 1, Room(rows, length, 1))[1] for place in range(_PADDED_SAMPLE)]
 
     parameters, batches = jax.device_put(task.trainable), list(task.microbatches({}, np.arange(_BATCH), 1, key))
     gradient = jax.jit(jax.grad(lambda own, batch: task.loss(own, {}, batch, key)[0]))
@@ -49,21 +69,24 @@ def paper(options: workload.Options) -> Table:
         "training": (
             lambda: jax.block_until_ready([gradient(parameters, batch) for batch in batches]),
             lambda: jax.block_until_ready([gradient(parameters, ReinforceBatch(pack, targets)) for pack in padded]),
-            gradient.lower(parameters, batches[0]),
+            3,  # A gradient takes two more products for each.
+            task.compute.products,
         ),
         "prediction": (
             partial(make_predictor(model), examples),
             lambda: jax.block_until_ready([identify(parameters, (pack,)) for pack in padded]),
-            identify.lower(parameters, (batches[0].pack,)),
+            1,
+            "float32",
         ),
     }
-    table, tokens = Table(), sum(len(row) for each in examples for row in each.rows) / _BATCH
-    for kind, (ours, as_padded, lowered) in kinds.items():
+    table, work = Table(), sum(_operations(model.parameters, each) for each in examples) / _BATCH
+    for kind, (ours, as_padded, passes, dtype) in kinds.items():
         first_call, _ = seconds(ours), as_padded()
         rates = [row["a second"] for row in race({"ours": ours, "padded": as_padded}, 1, options.repeats).values()]
         rate, padded_rate = rates[0] * _BATCH, rates[1] * _PADDED_SAMPLE
-        work = lowered.cost_analysis()["flops"] * tokens / batches[0].pack.ids.size
-        table[kind] = {"a second": rate, "of ceiling": rate * work / ceiling(), "first call, s": first_call}
+        shares = {"of ceiling": ceiling(), "of its type's": ceiling(dtype)}
+        shares = {name: rate * passes * work / most for name, most in shares.items()}
+        table[kind] = {"a second": rate, **shares, "first call, s": first_call}
         table[f"{kind}, padded"] = {"a second": padded_rate, "ours / this": rate / padded_rate}
     return table
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 import peers
@@ -31,12 +32,12 @@ def documents(shape: str, options: workload.Options) -> Table:
     model = peers.load(folder).train()
     adam = torch.optim.AdamW(model.parameters(), 1e-5, fused=True)
 
-    def plain_step(batch: list[list[TokenSequence]], mixed: bool, least: int, at_once: int) -> None:
+    def plain_step(forward: Any, batch: list[list[TokenSequence]], mixed: bool, least: int, at_once: int) -> None:
         for start in range(0, len(batch), at_once):
             chosen = batch[start : start + at_once]
             inputs = peers.padded([each for own in chosen for each in own], model.config.pad_token_id, least)
             with torch.autocast(peers.DEVICE, torch.bfloat16, enabled=mixed):
-                logits = model(**peers.tensors(inputs)).logits[:, 0].float()
+                logits = forward(**peers.tensors(inputs)).logits[:, 0].float()
             bounds = pairwise(accumulate(map(len, chosen), initial=0))
             torch.nn.functional.softplus(
                 -torch.stack([logits[low:high].min() for low, high in bounds])
@@ -47,12 +48,15 @@ def documents(shape: str, options: workload.Options) -> Table:
 
     readings.sort(key=lambda own: max(len(each.ids) for each in own))
     sizes = (1, 2) if on_cpu() else (8, 16, 32)
-    size = best_size(partial(plain_step, readings[: sizes[-1]], True, 0), sizes)
+    size = best_size(partial(plain_step, model, readings[: sizes[-1]], True, 0), sizes)
     compiling = max(seconds(ours) for _ in range(2))
+    compiled = partial(plain_step, torch.compile(model, dynamic=True), readings, True, 0, size)
+    compiled()
     contenders = {
         "r2f train": ours,
-        "PyTorch bfloat16, sorted": partial(plain_step, readings, True, 0, size),
-        "PyTorch float32, padded to 256": partial(plain_step, readings, False, 256, size),
+        "PyTorch bfloat16, sorted": partial(plain_step, model, readings, True, 0, size),
+        "PyTorch bfloat16, sorted, compiled": compiled,
+        "PyTorch float32, padded to 256": partial(plain_step, model, readings, False, 256, size),
     }
     table = race(contenders, count, options.repeats)
     table["r2f train"]["first call, s"] = compiling

@@ -40,9 +40,12 @@ def best_size(run: Callable[[int], Any], sizes: Sequence[int]) -> int:
 
 
 @cache
-def ceiling() -> float:
-    """Operations a second in one large matrix product, at the precision that this hardware is fastest in."""
-    dtype, (rows, inner, outer) = Compute.for_hardware().products, (2048, 768, 3072) if on_cpu() else (8192,) * 3
+def ceiling(precision: str = "auto") -> float:
+    """Operations a second in one large matrix product: by default, in the type that this hardware is fastest in."""
+    dtype, (rows, inner, outer) = (
+        Compute.for_hardware(precision).products,
+        (2048, 768, 3072) if on_cpu() else (8192,) * 3,
+    )
     left, right = jnp.ones((rows, inner), dtype), jnp.ones((outer, inner), dtype)
     multiply = jax.jit(lambda left, right: product("bw,ow->bo", left, right, dtype))
     fastest = min(seconds(lambda: multiply(left, right).block_until_ready()) for _ in range(30))

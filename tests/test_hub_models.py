@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from r2f_jax import Document
+from r2f_jax.recipe import MULTILINGUAL_READER
 from rsln_jax import Identifier
 
 pytestmark = pytest.mark.hub
@@ -51,6 +52,13 @@ def test_sentencepiece_does_not_turn_text_into_a_separator(from_hub):
 
 def test_words_outside_the_vocabulary_are_not_taken_for_equal(from_hub):
     assert from_hub().check("The sign reads 𓀀𓀁 in gold.", "The sign reads 𓃒𓃓.").label == "not_entailment"
+
+
+def test_the_reader_that_the_note_names_reads_what_the_default_cannot(from_hub):
+    pair = "Мост открыли в 1932 году.", "Мост открылся в 1932 году. Мост открыли в 1961 году."
+    assert MULTILINGUAL_READER in from_hub().check(*pair).to_dict()["note"]
+    verdicts = [sentence.verdict for sentence in from_hub(MULTILINGUAL_READER).check(*pair).sentences]
+    assert verdicts == ["supported", "contradicted"]
 
 
 def test_dense_retrieval_finds_a_paraphrase(from_hub):

@@ -67,7 +67,9 @@ class Buckets:
 
     step: int  # Lengths are multiples of this, and of a coarser step when long.
     tokens: int  # In a full batch, for each device.
-    shrink: int  # Each batch size for what is left over is this many times smaller. At 1, shorter sequences fill up.
+    shrink: int = 1  # Each batch size for what is left over is this many times smaller.
+    mixed: bool = False  # Whether shorter sequences fill up a batch of longer ones.
+    shortest: int = 1
 
     @classmethod
     def for_platform(cls, platform: str) -> "Buckets":
@@ -76,7 +78,8 @@ class Buckets:
     @classmethod
     def for_training(cls, platform: str, tokens: int) -> "Buckets":
         """Fewer shapes, since a backward pass takes long to compile. `tokens` of 0 suits the platform."""
-        return cls(32, tokens or 640, 1) if platform == "cpu" else cls(64, tokens or 4096, 1)
+        step, usual = (32, 640) if platform == "cpu" else (64, 4096)
+        return cls(step, tokens or usual, mixed=True, shortest=64)
 
     def batches(
         self, sequences: Sequence[TokenSequence], limit: int, devices: int
@@ -84,7 +87,7 @@ class Buckets:
         """Each batch, with the place in `sequences` of each of its rows: -1 for one that is only padding."""
         buckets = defaultdict[int, list[tuple[int, int]]](list)
         for size, place in sorted((len(sequence.ids), place) for place, sequence in enumerate(sequences)):
-            buckets[0 if self.shrink == 1 else self._length(size, limit)].append((size, place))
+            buckets[0 if self.mixed else self._length(size, limit)].append((size, place))
         for waiting in reversed(buckets.values()):
             while waiting:
                 shape = self._shape(self._length(waiting[-1][0], limit), len(waiting) / devices)
@@ -97,7 +100,7 @@ class Buckets:
 
     def _length(self, tokens: int, limit: int) -> int:
         step = self._step(tokens)
-        return max(tokens, min(-(-max(tokens, 64 if self.shrink == 1 else 1) // step) * step, limit))
+        return max(tokens, min(-(-max(tokens, self.shortest) // step) * step, limit))
 
     def _shape(self, length: int, waiting: float) -> Shape:
         typical = length - min(self._step(length), length) * 7 // 16

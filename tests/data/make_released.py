@@ -37,7 +37,7 @@ def answer(folder):
 
 
 if __name__ == "__main__":
-    os.makedirs(sys.argv[1])
+    Path(sys.argv[1]).mkdir()
     os.chdir(sys.argv[1])
     shape = SHAPES["tiny"] | {"hidden_size": 4, "intermediate_size": 8}
     write_blank_model(Path("base"), shape, ("entailment", "neutral", "contradiction"), deviation=0.3)
@@ -48,7 +48,7 @@ if __name__ == "__main__":
             package.export(f"{name}-run", f"{name}-adapter", adapter="base")
             pin = Path(f"{name}-adapter/adapter.json")
             pin.write_text(json.dumps(json.loads(pin.read_text()) | {"base": "base"}))  # So that the folder can move.
-    answers = {folder: answer(folder) for folder in sorted(os.listdir()) if folder != "base"}
+    answers = {folder: answer(folder) for folder in sorted(map(str, Path().iterdir())) if folder != "base"}
     Path("answers.json").write_text(json.dumps(answers, indent=1))
     for marker in Path().rglob("commit_success.txt"):
         marker.write_text("")  # Orbax notes the folder's path in it.
