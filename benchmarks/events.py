@@ -9,7 +9,7 @@ import jax
 import numpy as np
 import workload
 from peers import TorchReader
-from timing import Table, best_size, ceiling, on_cpu, race, seconds
+from timing import Table, best_size, ceiling, fast_type, on_cpu, race, seconds
 
 from docjax.parameters import Parameters
 from docjax.training.commands import keep_freed_memory
@@ -92,16 +92,16 @@ def paper(options: workload.Options) -> Table:
 
 
 def pretrained(options: workload.Options) -> Table:
-    cases, folder = workload.events(16 if on_cpu() else 500), options.reader("deberta-v3-base")
+    cases, folder = workload.events(options.documents or (16 if on_cpu() else 500)), options.reader("deberta-v3-base")
     model = start(_settings("rsln_pretrained", folder, cases, options)).model
-    ours, peer = partial(Identifier(model).identify_many, cases), TorchReader(folder, "bfloat16")
+    ours, peer = partial(Identifier(model).identify_many, cases), TorchReader(folder, fast_type())
     contenders, sizes = {"identify_many": ours}, (1, 2, 4) if on_cpu() else (32, 64, 128)
     examples = [plan(case, model.tokenizer, model.architecture).example._replace(topic=0) for case in cases]
     for length in (model.architecture.window_tokens, model.encoder.max_length):
         windows = [each for example in examples for each in cut(example, model.tokenizer, length).sequences]
         windows.sort(key=lambda each: len(each.ids))
         size = best_size(partial(peer, windows[-sizes[-1] :]), sizes)
-        contenders[f"PyTorch bfloat16, windows of {length}"] = partial(peer, windows, size)
+        contenders[f"PyTorch {fast_type()}, windows of {length}"] = partial(peer, windows, size)
     first_calls = {name: seconds(work) for name, work in contenders.items()}
     table = race(contenders, len(cases), options.repeats)
     return {name: row | {"first call, s": first_calls[name]} for name, row in table.items()}

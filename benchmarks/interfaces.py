@@ -11,16 +11,16 @@ from typing import Any
 
 import workload
 from preparing import resident_megabytes
-from timing import Table, race, seconds
+from timing import Table, fast_type, race, seconds
 
 from r2f_jax import Checker, Document
 
 _EXAMPLES = Path(__file__).parent.parent / "examples"
 _TRANSFORMERS_SCRIPT = """
 import sys, torch, transformers
-folder, premise, hypothesis = sys.argv[1], *(open(name).read() for name in sys.argv[2:])
+folder, dtype, premise, hypothesis = *sys.argv[1:3], *(open(name).read() for name in sys.argv[3:])
 tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-model = transformers.AutoModelForSequenceClassification.from_pretrained(folder, dtype=torch.bfloat16)
+model = transformers.AutoModelForSequenceClassification.from_pretrained(folder, dtype=getattr(torch, dtype))
 claims = hypothesis.split(". ")
 inputs = tokenizer([premise] * len(claims), claims, padding=True, truncation=True, return_tensors="pt")
 with torch.inference_mode():
@@ -76,7 +76,7 @@ def start_up(options: workload.Options) -> Table:
     model = [] if options.hub else ["--model", folder]
     contenders = {
         "r2f check": partial(_python, "-m", "r2f_jax", "check", *files, *model),
-        "a transformers script": partial(_python, "-c", _TRANSFORMERS_SCRIPT, folder, *files),
+        "a transformers script": partial(_python, "-c", _TRANSFORMERS_SCRIPT, folder, fast_type(), *files),
         "import r2f_jax": partial(_python, "-c", "import r2f_jax"),
         "import Checker": partial(_python, "-c", "from r2f_jax import Checker"),
     }

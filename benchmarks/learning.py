@@ -8,7 +8,7 @@ import numpy as np
 import peers
 import torch
 import workload
-from timing import Table, best_size, on_cpu, race, seconds
+from timing import Table, best_size, fast_type, on_cpu, race, seconds
 
 from docjax.encoders.batching import TokenSequence
 from docjax.training.commands import keep_freed_memory
@@ -21,7 +21,7 @@ from r2f_jax.training.settings import Settings
 
 def documents(shape: str, options: workload.Options) -> Table:
     keep_freed_memory()  # As `r2f train` does. It helps PyTorch too.
-    count, folder = 8 if on_cpu() else 64, options.reader(shape)
+    count, folder = options.documents or (8 if on_cpu() else 64), options.reader(shape)
     rows = options.write_rows("training", workload.generated(count, claims=5))
     overrides = {"model.name": folder, "data.train": rows, "data.dev": "", "data.cache": options.scratch}
     task = R2FTask(from_config(Settings, load_config("r2f_base", overrides)))
@@ -47,15 +47,16 @@ def documents(shape: str, options: workload.Options) -> Table:
         adam.zero_grad()
 
     readings.sort(key=lambda own: max(len(each.ids) for each in own))
-    sizes = (1, 2) if on_cpu() else (8, 16, 32)
-    size = best_size(partial(plain_step, model, readings[: sizes[-1]], True, 0), sizes)
+    sizes, dtype = (1, 2) if on_cpu() else (8, 16, 32), fast_type()
+    mixed = dtype == "bfloat16"
+    size = best_size(partial(plain_step, model, readings[: sizes[-1]], mixed, 0), sizes)
     compiling = max(seconds(ours) for _ in range(2))
-    compiled = partial(plain_step, torch.compile(model, dynamic=True), readings, True, 0, size)
+    compiled = partial(plain_step, torch.compile(model, dynamic=True), readings, mixed, 0, size)
     compiled()
     contenders = {
         "r2f train": ours,
-        "PyTorch bfloat16, sorted": partial(plain_step, model, readings, True, 0, size),
-        "PyTorch bfloat16, sorted, compiled": compiled,
+        f"PyTorch {dtype}, sorted": partial(plain_step, model, readings, mixed, 0, size),
+        f"PyTorch {dtype}, sorted, compiled": compiled,
         "PyTorch float32, padded to 256": partial(plain_step, model, readings, False, 256, size),
     }
     table = race(contenders, count, options.repeats)

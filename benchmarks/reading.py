@@ -8,7 +8,7 @@ from typing import Any
 import workload
 from peers import OnnxReader, TorchReader
 from scipy.special import softmax
-from timing import Table, best_size, ceiling, on_cpu, race, reading_operations, seconds
+from timing import Table, best_size, ceiling, fast_type, on_cpu, race, reading_operations, seconds
 
 from docjax.encoders.pretrained import Pretrained
 from r2f_jax import Checker
@@ -29,9 +29,10 @@ def pairs(shape: str, options: workload.Options) -> Table:
     first_calls = {OURS: seconds(check_many)}
     sequences = workload.reader_inputs(checker, documents)
     contenders, logits = {OURS: check_many}, {OURS: workload.logits(checker, sequences)}
+    dtype = fast_type()
     peers: dict[str, Callable[[], Any]] = {
-        "PyTorch bfloat16, sorted": partial(TorchReader, folder, "bfloat16"),
-        "PyTorch bfloat16, sorted, compiled": partial(TorchReader, folder, "bfloat16", compiled=True),
+        f"PyTorch {dtype}, sorted": partial(TorchReader, folder, dtype),
+        f"PyTorch {dtype}, sorted, compiled": partial(TorchReader, folder, dtype, compiled=True),
         "ONNX Runtime, sorted": partial(OnnxReader, folder),
         EXACT: partial(TorchReader, folder, "float32"),
     }
@@ -42,7 +43,8 @@ def pairs(shape: str, options: workload.Options) -> Table:
             peer = make()
             first_calls[name] = seconds(partial(peer, sample, sizes[0]))
             # Long pairs can favour another size than middling ones, so a peer that may be the fastest tries all.
-            batch_sizes[name] = best_size(partial(peer, sequences if "bfloat16" in name else sample), sizes)
+            rival = dtype in name or dtype == "float32"
+            batch_sizes[name] = best_size(partial(peer, sequences if rival else sample), sizes)
             contenders[name] = partial(peer, sequences, batch_sizes[name])
             logits[name] = contenders[name]()
         except Exception as error:  # A peer that cannot run here should not cost the others' figures.

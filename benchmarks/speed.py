@@ -67,7 +67,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=SECTIONS, help="by default, those that suit the device")
     parser.add_argument("--hub", action="store_true", help="real weights, instead of random ones")
     parser.add_argument("--data", type=Path, nargs="+", default=[], help="rows to read, instead of generated ones")
-    parser.add_argument("--documents", type=int, default=0, help="how many: by default 32 on a CPU, otherwise 1,000")
+    parser.add_argument("--documents", type=int, default=0, help="how many; by default, what suits the device")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--json", type=Path, help="also write the figures here")
     flags, console = parser.parse_args(), Console(width=170)

@@ -21,6 +21,11 @@ def on_cpu() -> bool:
     return jax.default_backend() == "cpu"
 
 
+def fast_type() -> str:
+    """That peers compute in. Where the hardware lacks bfloat16, PyTorch's emulation of it would be no rival."""
+    return Compute.for_hardware().products
+
+
 def seconds(work: Work) -> float:
     start = time.perf_counter()
     work()

@@ -13,7 +13,7 @@ from r2f_jax.training.settings import Settings
 
 def get_config() -> ConfigDict:
     config = default_config(Settings)
-    config.model.update(name=NLI_ENCODER, frozen_layers=4, lora_rank=16, dropout=0.0)
+    config.model.update(name=NLI_ENCODER, frozen_layers=6, lora_rank=16, dropout=0.0)
     config.train.update(epochs=1, batch_size=32, learning_rate=4e-4, schedule="linear", warmup_steps=20)
     config.train.checkpoint_every = 50
     return config

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from runs import assert_same
 from safetensors.numpy import load_file, save_file
 
 import r2f_jax
@@ -37,6 +38,29 @@ def test_an_adapter_gives_the_workdirs_scores_and_refuses_other_weights(tiny_mod
         r2f_jax.Checker.load(tmp_path / "adapter")
     with pytest.raises(r2f_jax.InputError, match="did not keep weights"):
         r2f_jax.export(tmp_path / "run", tmp_path / "other", adapter=str(base))
+
+
+def test_a_run_continues_from_an_adapter_and_stays_one(tiny_model, tmp_path):
+    def train(name, **overrides):
+        settings = {**LORA, "model.name": tiny_model, "recipe.max_length": 64, **overrides}
+        r2f_jax.train(r2f_jax.load_config("r2f_tiny", settings), tmp_path / name)
+        r2f_jax.export(tmp_path / name, tmp_path / f"{name}-adapter", adapter=str(tiny_model))
+        return load_file(tmp_path / f"{name}-adapter/adapter.safetensors")
+
+    first, further = train("first"), {"continue_from": tmp_path / "first-adapter"}
+    assert_same(train("still", **further, seed=1, **{"train.learning_rate": 0.0}), first)
+    assert any((array != first[name]).any() for name, array in train("moved", **further).items())
+    with pytest.raises(r2f_jax.InputError, match="different run"):
+        train("moved", continue_from=tmp_path / "moved-adapter")
+    with pytest.raises(r2f_jax.InputError, match="other sizes or other LoRA"):
+        train("wider", **further, **{"model.lora_rank": 3})
+
+    other = shutil.copytree(tiny_model, tmp_path / "other")
+    tensors = load_file(other / "model.safetensors")
+    tensors["roberta.encoder.layer.0.output.dense.weight"][3, 5] += 0.01
+    save_file(tensors, other / "model.safetensors")
+    with pytest.raises(r2f_jax.InputError, match="frozen weights"):
+        train("misplaced", **further, **{"model.name": other})
 
 
 def test_a_pretrained_event_model_reads_long_documents_alike_in_any_form(tiny_model, tmp_path):

@@ -67,6 +67,7 @@ class TrainSettings:
 @dataclass(frozen=True)
 class RunSettings:
     seed: int = 42
+    continue_from: str = ""  # A workdir or adapter of this config, or `shipped`: its trained values start the run.
     data: DataSettings = field(default_factory=DataSettings)
     train: TrainSettings = field(default_factory=TrainSettings)
 
@@ -79,6 +80,7 @@ class RunSettings:
 
 # A run may be resumed with these changed. Data and weights are compared by content instead of by name.
 FREE_TO_CHANGE = {
+    "continue_from",
     "data.train",
     "data.dev",
     "data.cache",

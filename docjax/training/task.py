@@ -1,6 +1,6 @@
 """What the trainer asks of a task."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, Protocol
 
@@ -9,6 +9,7 @@ import numpy as np
 import optax
 
 from docjax.devices import Compute
+from docjax.errors import InputError
 from docjax.files import digest
 from docjax.parameters import Parameters
 from docjax.training.configs import flatten
@@ -62,3 +63,17 @@ def describe(
     identity |= {f"{name} data": sources[name].digest if name in sources else "" for name in ("train", "dev")}
     identity["starting model"] = digest(files["tokenizer.json"], *(parameters[name] for name in sorted(parameters)))
     return Description(task, identity, files)
+
+
+def continue_from(name: str, task: Task, load: Callable[[str | None], Any]) -> None:
+    """Gives `task` an earlier model's trained values. Its LoRA stays apart, so the result exports as an adapter."""
+    if name:
+        earlier = load(None if name == "shipped" else name).parameters
+        shapes = {key: array.shape for key, array in (task.frozen | task.trainable).items()}
+        if shapes != {key: array.shape for key, array in earlier.items()}:
+            raise InputError(f"config.continue_from is {name!r}, which has other sizes or other LoRA than config.model")
+        if not all(np.array_equal(array, earlier[key]) for key, array in task.frozen.items()):
+            raise InputError(f"config.continue_from is {name!r}, whose frozen weights are not config.model.name's")
+        task.trainable = {key: np.asarray(earlier[key], np.float32) for key in task.trainable}
+    values = (task.trainable[key] for key in sorted(task.trainable))
+    task.description.identity["model continued"] = digest(*values) if name else ""

@@ -18,12 +18,12 @@ from docjax.training.loop import fit
 from docjax.training.optimizers import adamw
 from docjax.training.prepared import Prepared
 from docjax.training.sources import Source
-from docjax.training.task import describe
+from docjax.training.task import continue_from, describe
 from r2f_jax.evaluation import Judgement, summarise
 from r2f_jax.reader import Reader
 from r2f_jax.results import ENTAILMENT, NOT_ENTAILMENT
 from r2f_jax.rows import read_corpus
-from r2f_jax.storage import TASK, Model
+from r2f_jax.storage import TASK, Model, load_model
 from r2f_jax.training.examples import decode, prepare_examples, with_second_looks
 from r2f_jax.training.objective import Objective
 from r2f_jax.training.settings import Settings
@@ -64,6 +64,7 @@ class R2FTask:
         self.trainable, self.frozen = partition(model.parameters, tuning.frozen_layers, tuning.lora_rank, settings.seed)
         if "fusion_means" in self.trainable:
             self.frozen["fusion_means"] = self.trainable.pop("fusion_means")
+        continue_from(settings.continue_from, self, load_model)
         self._model = replace(model, parameters={})
         self.objective = Objective(model, settings, self.compute, make_mesh(jax.local_devices()))
         self.loss = self.objective.loss

@@ -17,13 +17,13 @@ from docjax.parameters import Parameters
 from docjax.training.configs import from_config
 from docjax.training.loop import fit
 from docjax.training.optimizers import adamw, clip, in_phases
-from docjax.training.task import describe
+from docjax.training.task import continue_from, describe
 from rsln_jax.architecture import BERT, LEARNED
 from rsln_jax.batching import Example
 from rsln_jax.evaluation import summarise
 from rsln_jax.predictor import make_predictor
 from rsln_jax.results import LABELS
-from rsln_jax.storage import TASK
+from rsln_jax.storage import TASK, load_model
 from rsln_jax.training.baseline import BaselineObjective
 from rsln_jax.training.disguise import Disguise
 from rsln_jax.training.generation import MOST_CUES, Lessons
@@ -65,6 +65,7 @@ class RSLNTask:
             )
         elif not (sizes.name == LEARNED or sizes.train_embeddings):
             self.frozen["input/words"] = self.trainable.pop("input/words")
+        continue_from(settings.continue_from, self, load_model)
         self._model = replace(model, parameters={})
         self._disguise = Disguise((labelled(number)[0] for number in range(len(rows))), settings.swap_rare)
         counts = np.bincount([labelled(number)[1] for number in range(len(rows))])
