@@ -63,12 +63,17 @@ def paper(options: workload.Options) -> Table:
     padded = [fill(whole, [[place]], 1, Room(rows, length, 1))[1] for place in range(_PADDED_SAMPLE)]
 
     parameters, batches = jax.device_put(task.trainable), list(task.microbatches({}, np.arange(_BATCH), 1, key))
-    gradient = jax.jit(jax.grad(lambda own, batch: task.loss(own, {}, batch, key)[0]))
+    differentiate = jax.jit(jax.grad(lambda own, batch: task.loss(own, {}, batch, key)[0]))
+
+    def gradient(batch: Any) -> None:
+        """One at a time, as in the trainer: each needs gigabytes."""
+        jax.block_until_ready(differentiate(parameters, batch))
+
     targets, identify = jax.tree.map(lambda array: array[:1], batches[0].targets), compile_identify(model)
     kinds = {
         "training": (
-            lambda: jax.block_until_ready([gradient(parameters, batch) for batch in batches]),
-            lambda: jax.block_until_ready([gradient(parameters, ReinforceBatch(pack, targets)) for pack in padded]),
+            lambda: [gradient(batch) for batch in batches],
+            lambda: [gradient(ReinforceBatch(pack, targets)) for pack in padded],
             3,  # A gradient takes two more products for each.
             task.compute.products,
         ),

@@ -110,14 +110,24 @@ class PaperNetwork(Network):
         super().__init__(sizes, products)
         self.input = Input(sizes, table, products)
 
-    def encode(self, pack: Pack, keys: tuple[RowKeys, RowKeys] = (None, None), *, for_policies: bool = True) -> Encoded:
+    def encode(
+        self,
+        pack: Pack,
+        keys: tuple[RowKeys, RowKeys] = (None, None),
+        *,
+        for_policies: bool = True,
+        rematerialise: bool = False,
+    ) -> Encoded:
+        def read(job: Any) -> tuple[Array, Array]:
+            return job[0](*job[1], pack, masks)
+
         masks, inputs = Masks.of(pack), (self.input(pack.ids, keys[0]), self.input(pack.events, keys[1]))
         units = [unit for unit in self.selections if for_policies and self.policies[unit].sentences]
         # The SELs have one shape, so they compile as one. Batched products would be slower than this loop.
         jobs: list[Any] = [(self.cnet.sentences, inputs)]
         jobs += [(self.policies[unit].sentences, jax.lax.stop_gradient(inputs)) for unit in units]
         stacked = jax.tree.map(lambda *arrays: jnp.stack(arrays), *jobs)
-        tokens, events = jax.lax.map(lambda job: job[0](*job[1], pack, masks), stacked)
+        tokens, events = jax.lax.map(jax.checkpoint(read) if rematerialise else read, stacked)
         return Encoded(pack, masks, tokens[0], events[0], dict(zip(units, tokens[1:], strict=True)), pack.numbers)
 
 

@@ -122,7 +122,7 @@ def uninterrupted(tmp_path_factory):
 
 
 def test_eight_devices_give_the_updates_of_one_in_both_phases(tmp_path, uninterrupted):
-    finish(start("rsln", tmp_path, {**LIGHT, "train.microbatch_tokens": 100}, devices=8))
+    finish(start("rsln", tmp_path, {**LIGHT, "train.microbatch_tokens": 100, "train.rematerialise": True}, devices=8))
     for name in ("gradient_norm", "sentences_reward"):
         assert logged(tmp_path, name) == pytest.approx(logged(uninterrupted, name), rel=1e-3)
     assert_same(weights(tmp_path), weights(uninterrupted), 5e-5)

@@ -109,11 +109,16 @@ class Objective:
             yield seats, batch, (windows, np.stack([names[owners], numbers], 1).astype(np.int32))
 
     def _encode(self, network: Any, batch: WarmBatch, names: jax.Array, key: jax.Array) -> Encoded:
+        train = self._settings.train
         if batch.windows is None:
+            # A long document's pack is several times the usual size. All three SELs' activations would not fit.
+            long = len(batch.pack.lanes) * batch.pack.ids.shape[1] > (train.microbatch_tokens or pack_tokens())
             keys = row_keys(key, names), row_keys(key, batch.targets.names[:, None])
-            return network.encode(batch.pack, keys, for_policies=isinstance(batch, ReinforceBatch))
+            reinforcing = isinstance(batch, ReinforceBatch)
+            rematerialise = reinforcing and (long or train.rematerialise)
+            return network.encode(batch.pack, keys, for_policies=reinforcing, rematerialise=rematerialise)
         windows, of_windows = batch.windows
-        states = network.encoder(windows, row_keys(key, of_windows), rematerialise=self._settings.train.rematerialise)
+        states = network.encoder(windows, row_keys(key, of_windows), rematerialise=train.rematerialise)
         return network.encode(batch.pack, network.projection(states))
 
     def loss(self, parameters: Parameters, totals: Sums, batch: WarmBatch, key: jax.Array) -> tuple[jax.Array, Sums]:
