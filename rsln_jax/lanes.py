@@ -24,8 +24,8 @@ class Lanes:
         positions = jnp.arange(length)[None, None] - (sizes.cumsum(1) - sizes)
         inside = (positions >= 0) & (positions < sizes)
         places = jnp.where(inside, pack.lanes[..., None] * length + positions, -1).max(1)
-        slots = jnp.full(rows * length, -1).at[places.ravel()]
-        slots = slots.set(jnp.arange(places.size), mode="drop", wrap_negative_indices=False)
+        at_places = jnp.full(rows * length, -1).at[places.ravel()]
+        slots = at_places.set(jnp.arange(places.size), mode="drop", wrap_negative_indices=False)
         self._layout, self._rows = Layout(slots.reshape(rows, length), places.ravel()), places // length
 
     def fold(self, states: Float[Array, "rows length width"]) -> Text:

@@ -80,9 +80,9 @@ def test_a_few_steps_reach_every_parameter_and_lower_the_loss(choice, tiny_model
     settings = from_config(Settings, config)
     task, key = RSLNTask(settings, start(settings)), jax.random.key(0)
     batch, parameters, losses = next(task.microbatches({}, np.arange(4), 1, key)), task.trainable, []
-    gradient = jax.jit(jax.grad(lambda own: task.loss(own, {}, batch, key), has_aux=True))
+    gradient = jax.jit(jax.grad(lambda own, batch: task.loss(own, {}, batch, key), has_aux=True))
     for _ in range(8):
-        gradients, sums = jax.device_get(gradient(parameters))
+        gradients, sums = jax.device_get(gradient(parameters, batch))
         parameters = {name: array - 0.003 * np.sign(gradients[name]) for name, array in parameters.items()}
         losses.append(sums["loss"])
     assert np.isfinite(losses).all() and losses[-1] < losses[0]

@@ -68,7 +68,10 @@ def describe(
 def continue_from(name: str, task: Task, load: Callable[[str | None], Any]) -> None:
     """Gives `task` an earlier model's trained values. Its LoRA stays apart, so the result exports as an adapter."""
     if name:
-        earlier = load(None if name == "shipped" else name).parameters
+        model = load(None if name == "shipped" else name)
+        earlier, vocabulary = model.parameters, model.files()["tokenizer.json"]
+        if vocabulary != task.description.files["tokenizer.json"]:
+            raise InputError(f"config.continue_from is {name!r}, which has another vocabulary than this run")
         shapes = {key: array.shape for key, array in (task.frozen | task.trainable).items()}
         if shapes != {key: array.shape for key, array in earlier.items()}:
             raise InputError(f"config.continue_from is {name!r}, which has other sizes or other LoRA than config.model")

@@ -133,7 +133,8 @@ def _is_framing(clause: str, known: Known) -> bool:
         return not _FURTHER_CLAUSE.search(clause, refusal.end())
     if opening := _TO_THE_USER.match(clause) or _PRESENTING.match(clause):
         return _only_names(_HARMLESS.sub("", clause[opening.end() :]), known)
-    return bool(pointing := _POINTING.fullmatch(clause)) and _only_names(pointing[1], known)
+    pointing = _POINTING.fullmatch(clause)
+    return pointing is not None and _only_names(pointing[1], known)
 
 
 def _only_names(rest: str, known: Known) -> bool:
