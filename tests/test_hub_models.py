@@ -83,13 +83,41 @@ def test_the_default_reader_tells_a_claim_from_its_near_miss(from_hub, premise, 
     assert [result.label for result in results] == ["entailment", "not_entailment"]
 
 
-def test_the_shipped_event_model_tells_its_labels_apart(from_hub):
+@pytest.fixture(scope="module")
+def identifier(from_hub):
     from_hub()  # Skips if the hub refuses.
+    return Identifier.load()
+
+
+def test_the_shipped_event_model_tells_its_labels_apart(identifier):
     documents = {
         "CT+": "The old bridge closed on Monday. Traffic now uses the tunnel.",
         "CT-": "The bridge did not close.",
         "PS+": "The bridge may have closed.",
         "Uu": "Ann baked a cake for her son.",
     }
-    results = Identifier.load().identify_many(("The bridge closed", document) for document in documents.values())
+    results = identifier.identify_many(("The bridge closed", document) for document in documents.values())
     assert [result.label for result in results] == list(documents)
+
+
+@pytest.mark.parametrize(
+    ("deciding", "label", "cue"),
+    [
+        ("The Delmar factory did not close.", "CT-", "not"),
+        ("The owner denied that the Delmar factory closed.", "CT-", "denied"),
+        ("The Delmar factory may have closed.", "PS+", "may"),
+        ("It is unlikely that the Delmar factory closed.", "PS-", "unlikely"),
+    ],
+)
+def test_the_deciding_sentence_and_word_weigh_the_most(identifier, deciding, label, cue):
+    document = f"It was a quiet week in town. {deciding} Prices rose."
+    result = identifier.identify("The Delmar factory closed", document)
+    sentence = max(result.sentences, key=lambda each: each.weight)
+    token = max(sentence.tokens, key=lambda each: each.weight)
+    assert (result.label, sentence.text, document[token.start : token.end].strip()) == (label, deciding, cue)
+
+
+@pytest.mark.parametrize(("answer", "label"), [("denied it", "CT-"), ("confirmed it", "CT+")])
+def test_a_later_answer_settles_a_rumour(identifier, answer, label):
+    document = f"A rumour said that the Delmar factory had closed. Workers were worried. On Monday the owner {answer}."
+    assert identifier.identify("The Delmar factory closed", document).label == label
