@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
+from docjax.encoders.blank import SHAPES, write_blank_model
 from docjax.encoders.tokenizer import Tokenizer
 from r2f_jax import Checker, InputError
 from r2f_jax.labels import Labels
@@ -138,3 +139,12 @@ def test_eight_devices_give_the_scores_of_one(tiny_model, tiny):
     scores = json.loads(subprocess.check_output([sys.executable, "-c", script, tiny_model]))
     expected = [tiny.check(PAIR[0], f"It is on day {day}.").score for day in range(10, 21)]
     assert scores == pytest.approx(expected, abs=1e-4)
+
+
+def test_transformers_reads_a_blank_models_tokenizer_whatever_its_family(tmp_path):
+    from transformers import AutoTokenizer
+
+    write_blank_model(tmp_path, SHAPES["tiny"] | {"model_type": "deberta-v2"}, ["entailment"])
+    ours = Tokenizer.from_folder(tmp_path)
+    theirs = AutoTokenizer.from_pretrained(tmp_path)(["Ann won."], ["Bob won."], padding=True)
+    assert theirs.input_ids == [list(ours.pair(ours.ids("Ann won."), ours.ids("Bob won.")).ids)]

@@ -12,6 +12,7 @@ from docjax.devices import Compute
 from docjax.encoders.config import EncoderConfig
 from docjax.encoders.hub import WEIGHTS
 from docjax.encoders.model import Classifier
+from docjax.encoders.tokenizer import Tokenizer
 from docjax.encoders.weights import write_weights
 from docjax.parameters import initialise, split
 
@@ -65,7 +66,8 @@ def write_blank_model(
     tokenizer.train_from_iterator(texts, trainer)
 
     folder.mkdir(parents=True, exist_ok=True)
-    tokenizer.save(str(folder / "tokenizer.json"))
+    for name, text in Tokenizer(tokenizer).files(config.max_length).items():
+        (folder / name).write_text(text, "utf-8")
     (folder / "config.json").write_text(json.dumps({**settings, "id2label": dict(enumerate(labels))}, indent=2))
     _, placeholders = split(Classifier(config, Compute(), len(labels)))
     write_weights(folder / WEIGHTS, initialise(placeholders, 0, deviation), config.family)
