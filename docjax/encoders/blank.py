@@ -14,6 +14,7 @@ from docjax.encoders.hub import WEIGHTS
 from docjax.encoders.model import Classifier
 from docjax.encoders.tokenizer import Tokenizer
 from docjax.encoders.weights import write_weights
+from docjax.files import new_folder
 from docjax.parameters import initialise, split
 
 
@@ -65,10 +66,9 @@ def write_blank_model(
     )
     tokenizer.train_from_iterator(texts, trainer)
 
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, text in Tokenizer(tokenizer).files(config.max_length).items():
-        (folder / name).write_text(text, "utf-8")
-    (folder / "config.json").write_text(json.dumps({**settings, "id2label": dict(enumerate(labels))}, indent=2))
+    texts_by_name = Tokenizer(tokenizer).files(config.max_length)
+    texts_by_name["config.json"] = json.dumps({**settings, "id2label": dict(enumerate(labels))}, indent=2)
     _, placeholders = split(Classifier(config, Compute(), len(labels)))
-    write_weights(folder / WEIGHTS, initialise(placeholders, 0, deviation), config.family)
+    with new_folder(folder, texts_by_name) as partial:
+        write_weights(partial / WEIGHTS, initialise(placeholders, 0, deviation), config.family)
     return folder
